@@ -1,0 +1,1 @@
+"""Runs the checks as pytest items."""
