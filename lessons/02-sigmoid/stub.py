@@ -1,0 +1,22 @@
+"""Lesson 02: Sigmoid."""
+
+import numpy as np
+
+from track.helpers import _softplus
+
+
+def sigmoid_forward(x: np.ndarray) -> np.ndarray:
+    """Apply the sigmoid to each element of `x`.
+
+    Return an array of the same shape, and leave `x` unchanged.
+    """
+    raise NotImplementedError
+
+
+def sigmoid_backward(grad_output: np.ndarray, output: np.ndarray) -> np.ndarray:
+    """Return the gradient of the loss with respect to the sigmoid's input.
+
+    `grad_output` is the gradient with respect to its output, and `output` is what forward returned.
+    Both have the shape of the result. Leave them unchanged.
+    """
+    raise NotImplementedError
