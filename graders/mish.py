@@ -1,0 +1,240 @@
+"""Mish: its truth, its properties and its known mistakes."""
+
+import numpy as np
+
+from track.grading.spec import Formula, Function, Mistake, Spec, between
+from track.helpers import _sigmoid as s
+from track.helpers import _softplus as sp
+
+
+def mish_forward(x: np.ndarray) -> np.ndarray:
+    return x * t(x)
+
+
+def mish_backward(grad_output: np.ndarray, x: np.ndarray) -> np.ndarray:
+    return grad_output * (t(x) + x * dt(x) * s(x))
+
+
+def t(x: np.ndarray) -> np.ndarray:
+    """The gate."""
+    return np.tanh(sp(x))
+
+
+def dt(x: np.ndarray) -> np.ndarray:
+    """1 - t², in a form that does not cancel."""
+    return np.cosh(sp(x)) ** -2.0
+
+
+def between_0_and_x(f: Formula, x: np.ndarray) -> np.ndarray:
+    """The output lies between 0 and x."""
+    return between(f(x), 0, x)
+
+
+def shallow_dip(f: Formula, x: np.ndarray) -> np.ndarray:
+    """The output is never below the dip's minimum, about -0.31."""
+    return between(f(x), -0.308844, np.inf)
+
+
+FORWARD_MISTAKES = [
+    Mistake(
+        "gate-alone", t, "This is the gate on its own. It still has to scale the input.", hint=1
+    ),
+    Mistake(
+        "softplus-missing",
+        lambda x: x * np.tanh(x),
+        "Your gate is tanh of x itself, which goes negative. Something comes before the tanh.",
+        hint=1,
+    ),
+    Mistake(
+        "tanh-missing",
+        lambda x: x * sp(x),
+        "Your gate is softplus alone, which grows without limit. It has to be squeezed below 1.",
+        hint=1,
+    ),
+    Mistake(
+        "order-swapped",
+        lambda x: x * sp(np.tanh(x)),
+        "The gate's two functions are applied in the wrong order.",
+        hint=1,
+    ),
+    Mistake(
+        "input-inside-gate",
+        [
+            lambda x: np.tanh(x * sp(x)),
+            lambda x: np.tanh(x) * sp(x),
+            lambda x: x * np.tanh(x) * sp(x),
+            lambda x: sp(x) * t(x),
+            lambda x: x + t(x),
+        ],
+        "The pieces are there, but not put together as x times a gate with one function inside the other.",
+        hint=1,
+    ),
+    Mistake(
+        "swish-for-mish",
+        lambda x: x * s(x),
+        "This is Swish, from the lesson before. Mish has another gate.",
+        hint=1,
+    ),
+    Mistake(
+        "sigmoid-in-gate",
+        [lambda x: x * np.tanh(s(x)), lambda x: x * s(sp(x))],
+        "A sigmoid stands in for one of the gate's two functions. Forward needs no sigmoid.",
+        hint=1,
+    ),
+    Mistake(
+        "softplus-wrong",
+        [
+            lambda x: x * t(-x),
+            lambda x: x * t(-np.abs(x)),
+            lambda x: x * t(np.abs(x)),
+            lambda x: x * np.tanh(np.exp(x)),
+            lambda x: x * np.tanh(1 + np.exp(x)),
+            lambda x: x * np.tanh(np.log1p(x)),
+            lambda x: x * np.tanh(np.logaddexp(1, x)),
+            lambda x: x * np.tanh(sp(x) / np.log(10)),
+            lambda x: x * np.tanh(sp(x) / np.log(2)),
+            lambda x: x * np.tanh(np.maximum(x, 0)),
+        ],
+        "What goes into your tanh is not softplus. Compare it with `_softplus` at a few values of each sign.",
+        hint=1,
+    ),
+]
+
+BACKWARD_MISTAKES = [
+    Mistake(
+        "softplus-derivative-missing",
+        lambda g, x: g * (t(x) + x * dt(x)),
+        "Your result is what you get when the chain rule stops one step early: softplus has a derivative too.",
+        hint=2,
+    ),
+    Mistake(
+        "tanh-derivative-missing",
+        lambda g, x: g * (t(x) + x * s(x)),
+        "Your chain rule skips a link: the gate's outer function, tanh, has a derivative too.",
+        hint=2,
+    ),
+    Mistake(
+        "tanh-derivative-alone",
+        [
+            lambda g, x: g * dt(x),
+            lambda g, x: g * x * dt(x),
+            lambda g, x: g * (1 - mish_forward(x) ** 2),
+            lambda g, x: g * (1 - np.tanh(x) ** 2),
+        ],
+        "Tanh's derivative is one factor of one term here, and not the whole answer.",
+        hint=2,
+    ),
+    Mistake(
+        "gate-slope-missing",
+        lambda g, x: g * t(x),
+        "You treat the gate as a constant. It depends on x too, so the product rule gives a second term.",
+        hint=2,
+    ),
+    Mistake(
+        "gate-term-missing",
+        lambda g, x: g * x * dt(x) * s(x),
+        "You have the product rule's term for the changing gate, and not the one for the changing x.",
+        hint=2,
+    ),
+    Mistake(
+        "product-rule-missing",
+        [lambda g, x: g * dt(x) * s(x), lambda g, x: g * t(x) * x * dt(x) * s(x)],
+        "You have the gate's slope, but Mish is a product, whose slope is a sum of two terms.",
+        hint=2,
+    ),
+    Mistake(
+        "x-factor-missing",
+        lambda g, x: g * (t(x) + dt(x) * s(x)),
+        "In the term where the gate is differentiated, the product's other factor has gone missing.",
+        hint=2,
+    ),
+    Mistake(
+        "terms-subtracted",
+        lambda g, x: g * (t(x) - x * dt(x) * s(x)),
+        "Both terms are there, with the wrong sign between them.",
+        hint=2,
+    ),
+    Mistake(
+        "tanh-slope-at-wrong-value",
+        [
+            lambda g, x: g * (t(x) + x * (1 - np.tanh(x) ** 2) * s(x)),
+            lambda g, x: g * (t(x) + x * (1 - sp(x) ** 2) * s(x)),
+            lambda g, x: g * (t(x) + x * (1 - x**2) * s(x)),
+            lambda g, x: g * (t(x) + x * (1 - mish_forward(x) ** 2) * s(x)),
+            lambda g, x: g * (t(x) + x * (1 - np.tanh(t(x)) ** 2) * s(x)),
+        ],
+        "Tanh's slope is worked out from the wrong value. It needs what tanh returned inside the gate.",
+        hint=2,
+    ),
+    Mistake(
+        "tanh-slope-wrong",
+        [
+            lambda g, x: g * (t(x) + x * (1 - t(x)) * s(x)),
+            lambda g, x: g * (t(x) + x * (1 - t(x)) ** 2 * s(x)),
+            lambda g, x: g * (t(x) + x * (1 + t(x) ** 2) * s(x)),
+            lambda g, x: g * (t(x) + x * (1 - 2 * t(x)) * s(x)),
+            lambda g, x: g * (t(x) + x * t(x) * (1 - t(x)) * s(x)),
+            lambda g, x: g * (t(x) + x * np.sqrt(dt(x)) * s(x)),
+            lambda g, x: g * (t(x) + x * t(x) ** 2 * s(x)),
+        ],
+        "Every factor is in place, but the one for tanh is not tanh's slope. Look back at lesson 03.",
+        hint=2,
+    ),
+    Mistake(
+        "softplus-slope-wrong",
+        [
+            lambda g, x: g * (t(x) + x * dt(x) * sp(x)),
+            lambda g, x: g * (t(x) + x * dt(x) * s(-x)),
+            lambda g, x: g * (t(x) + x * dt(x) * s(sp(x))),
+            lambda g, x: g * (t(x) + x * dt(x) * s(x) * s(-x)),
+            lambda g, x: g * (t(x) + x * dt(x) * np.exp(x)),
+            lambda g, x: g * (t(x) + x * dt(x) * (x > 0)),
+            lambda g, x: g * (t(x) + x * dt(x) / s(x)),
+        ],
+        "Every factor is in place, but the last link of the chain is not the slope of softplus at x.",
+        hint=2,
+    ),
+    Mistake(
+        "chain-links-misjoined",
+        [
+            lambda g, x: g * (t(x) + x * (dt(x) + s(x))),
+            lambda g, x: g * (t(x) + x * dt(x) + s(x)),
+            lambda g, x: g * (t(x) + x * dt(x)) * s(x),
+            lambda g, x: g * (t(x) + x) * dt(x) * s(x),
+            lambda g, x: g * (t(x) + x - t(x) ** 2 * s(x)),
+        ],
+        "All the pieces are there, joined wrongly. The links of a chain multiply, within one term of the product rule: check your brackets.",
+        hint=2,
+    ),
+    Mistake(
+        "first-term-wrong",
+        [
+            lambda g, x: g * (x * t(x) + x * dt(x) * s(x)),
+            lambda g, x: g * (1 + x * dt(x) * s(x)),
+            lambda g, x: g * (sp(x) + x * dt(x) * s(x)),
+            lambda g, x: g * (s(x) + x * dt(x) * s(x)),
+            lambda g, x: g * (np.tanh(x) + x * dt(x) * s(x)),
+        ],
+        "In the term where x is differentiated, the gate should stay as it is. Yours has something else there.",
+        hint=2,
+    ),
+    Mistake(
+        "grad-output-twice-in-one-term",
+        lambda g, x: g * (t(x) + g * x * dt(x) * s(x)),
+        "One term gets grad_output twice. `_tanh_backward` already multiplies by its first argument.",
+        hint=2,
+    ),
+    Mistake(
+        "swish-slope",
+        lambda g, x: g * s(x) * (1 + x * s(-x)),
+        "This is the slope of Swish, from the lesson before. Mish has another gate.",
+        hint=2,
+    ),
+]
+
+SPEC = Spec(
+    forward=Function(
+        mish_forward, properties=[between_0_and_x, shallow_dip], mistakes=FORWARD_MISTAKES
+    ),
+    backward=Function(mish_backward, mistakes=BACKWARD_MISTAKES),
+)

@@ -1,0 +1,88 @@
+"""Writing to the terminal."""
+
+import codecs
+import functools
+import io
+import os
+import unicodedata
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+import click
+
+from track.views.summary import harmless
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+# For a console that cannot show these. Greek letters are spelt out by name.
+_SPELT = dict(zip("✓✗·→★•≈−─━│▌", "+x*>*-~---||", strict=True))
+_SPELT |= {
+    "≤": "<=",
+    "≥": ">=",
+    "²": "^2",
+    "³": "^3",
+    "∂": "d",
+    "∑": "sum",
+    "∞": "inf",
+    "√": "sqrt",
+}
+
+
+class CouldNotRun(click.ClickException):
+    exit_code = 2
+
+    def show(self, file: IO[Any] | None = None) -> None:
+        from track.views.text import wrap
+
+        for line in harmless(self.message).split("\n"):
+            click.echo(
+                wrap(line, 80, len(line) - len(line.lstrip())) if len(line) > 79 else line, err=True
+            )
+
+
+def prepare_streams(*streams: Any) -> None:
+    codecs.register_error("spell", _spell)
+    for stream in streams:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="spell")
+
+
+@functools.cache
+def console() -> "Console":
+    from rich.console import Console
+
+    return Console(markup=False, highlight=False, emoji=False)
+
+
+def say(text: str = "", style: str = "", indent: int = 0) -> None:
+    from track.views.text import wrap
+
+    console().print(wrap(harmless(text), console().width, indent), style=style, soft_wrap=True)
+
+
+def show_markdown(markdown: str) -> None:
+    from rich.markdown import Markdown
+    from rich.theme import Theme
+
+    from track.views.maths import plain_maths
+
+    page = Markdown(plain_maths(markdown), code_theme="ansi_dark", hyperlinks=False)
+    with console().use_theme(Theme({"markdown.code": "cyan"})):
+        console().print(page, width=min(console().width, 100))
+
+
+def shown(path: Path) -> str:
+    """A path as short as the current folder allows."""
+    try:
+        return min(os.path.relpath(path), str(path), key=len)
+    except ValueError:  # on another drive
+        return str(path)
+
+
+def _spell(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    letter = error.object[error.start]
+    name = unicodedata.name(letter, "")
+    last = name.split()[-1] if name.startswith("GREEK") else "?"
+    return _SPELT.get(letter, last.title() if "CAPITAL" in name else last.lower()), error.start + 1

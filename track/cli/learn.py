@@ -1,0 +1,173 @@
+"""The commands for finding one's way: progress, start, show, hint, solution and reset."""
+
+import sys
+
+import click
+
+from track import TrackError
+from track.cli.console import console, say, show_markdown, shown
+from track.course import Lesson
+from track.workspace import ConfirmationNeeded, Study
+
+lesson_argument = click.argument("name", metavar="[LESSON]", required=False)
+_STATES = {
+    "new": "",
+    "started": "started",
+    "passed": "passed",
+    "changed": "changed since it passed",
+}
+
+
+def pick(name: str | None) -> tuple[Study, Lesson]:
+    """The named lesson, or else the one that the student is working on."""
+    study = Study.find()
+    return study, study.course.find(name) if name else study.current_lesson()
+
+
+def overview() -> None:
+    from rich.text import Text
+
+    from track.views.text import MARKS
+
+    study = Study.find()
+    standings = {lesson: study.standing(lesson) for lesson in study.course.lessons}
+    width = max((len(lesson.title) for lesson in standings), default=0) + 2
+    for heading, elective in (("Activation track", False), ("Electives (optional)", True)):
+        group = {lesson: s for lesson, s in standings.items() if lesson.elective == elective}
+        if not group:
+            continue
+        passed = sum(standing.state == "passed" for standing in group.values())
+        console().print(Text.assemble((heading, "bold"), f"  {passed} of {len(group)} passed"))
+        for lesson, standing in group.items():
+            mark, colour = MARKS[standing.state]
+            line = Text.assemble("  ", (mark, colour), f" {lesson.number}  {lesson.title:{width}}")
+            line.append(_STATES[standing.state], colour).append(" ★" * standing.star, "yellow")
+            line.rstrip()
+            console().print(line)
+        say()
+    current = study.current_lesson()
+    unfinished = standings[current].state in ("started", "changed")
+    say(
+        next_step(
+            study,
+            current
+            if unfinished
+            else study.next_lesson(after=current if standings[current].state == "passed" else None),
+        )
+    )
+
+
+def next_step(study: Study, lesson: Lesson | None) -> str:
+    if lesson is None:
+        return "You have passed every lesson. Put your code to work: track train"
+    if path := study.answer_path(lesson):
+        return f"Next: edit {shown(path)}, then run: track test {lesson.number}"
+    if lesson.elective and all(
+        study.standing(x).state == "passed" for x in study.course.lessons if not x.elective
+    ):
+        return (
+            f"The core track is done! Try: track train, or an elective: track start {lesson.number}"
+        )
+    return f"Next: track start {lesson.number}"
+
+
+@click.command()
+@lesson_argument
+def start(name: str | None) -> None:
+    """Copy a lesson's stub into your workspace.
+
+    Without LESSON, starts the next one. A file that you have already is left alone.
+    """
+    study = Study.find()
+    lesson = study.course.find(name) if name else study.next_lesson() or study.current_lesson()
+    file = shown(study.workspace.file(lesson))
+    if study.start(lesson):
+        say(f"Started {lesson.id}: your file is {file}", "bold")
+    else:
+        say(f"You have {file} already, and it is unchanged.", "bold")
+    say()
+    say(f"1. Read the lesson:  track show {lesson.number}", indent=2)
+    say(f"2. Fill in the two functions in {file}", indent=2)
+    say(f"3. Run the tests:    track test {lesson.number}", indent=2)
+    warn_of_edited_stub(study, lesson)
+
+
+def warn_of_edited_stub(study: Study, lesson: Lesson) -> None:
+    if study.stub_edited(lesson):
+        stub, file = shown(lesson.folder / "stub.py"), shown(study.workspace.file(lesson))
+        say()
+        say(
+            f"Note: {stub} has been edited, but it is only the template. The file that is graded "
+            f"is {file}. Make sure your code is there, then put the template back "
+            f"(git restore {stub}).",
+            "yellow",
+        )
+
+
+@click.command()
+@lesson_argument
+def show(name: str | None) -> None:
+    """Read a lesson."""
+    show_markdown(pick(name)[1].text)
+
+
+@click.command()
+@lesson_argument
+def hint(name: str | None) -> None:
+    """Open the next hint. Those that you have opened stay open."""
+    show_next_hint(*pick(name))
+
+
+def show_next_hint(study: Study, lesson: Lesson) -> None:
+    hints = study.open_hint(lesson)
+    for number, text in enumerate(hints.opened, 1):
+        say(f"Hint {number} of {hints.total} for {lesson.id}", "bold")
+        show_markdown(text)
+        say()
+    if hints.can_open:
+        say(f"For the next one, run it again: track hint {lesson.number}", "dim")
+    else:
+        say(hints.wait or f"{lesson.id} has no more hints.", "dim" if hints.opened else "")
+
+
+@click.command()
+@lesson_argument
+@click.option("--yes", "-y", is_flag=True, help="Show it before you have passed, without asking.")
+def solution(name: str | None, yes: bool) -> None:
+    """See a lesson's solution."""
+    from rich.syntax import Syntax
+
+    study, lesson = pick(name)
+    try:
+        source = study.solution(lesson, confirmed=yes)
+    except ConfirmationNeeded as question:
+        _confirm(f"{question} See the solution anyway?")
+        source = study.solution(lesson, confirmed=True)
+    console().print(
+        Syntax(source, "python", theme="ansi_dark").highlight(source), soft_wrap=True, end=""
+    )
+
+
+@click.command()
+@click.argument("name", metavar="LESSON")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+def reset(name: str, yes: bool) -> None:
+    """Start a lesson afresh. Your old file is kept."""
+    study, lesson = pick(name)
+    file = study.workspace.file(lesson)
+    if file.exists() and not yes:
+        _confirm(f"Replace {shown(file)} with a fresh stub? A copy is kept.")
+    kept = study.reset(lesson)
+    say(f"{shown(file)} is a fresh stub." + (f" Your old file is {shown(kept)}" if kept else ""))
+    warn_of_edited_stub(study, lesson)
+
+
+def _confirm(question: str) -> None:
+    try:
+        agreed = click.confirm(question)
+    except click.Abort:
+        if sys.stdin.isatty():
+            raise
+        raise TrackError("\nThere is no one to answer. To go ahead, add --yes.") from None
+    if not agreed:
+        raise click.Abort

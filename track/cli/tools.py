@@ -1,0 +1,54 @@
+"""Other ways to work: watch, plot, notebook and serve."""
+
+import importlib.util
+from pathlib import Path
+
+import click
+
+from track import TrackError
+from track.cli.console import say, shown
+from track.cli.learn import lesson_argument, pick
+
+
+@click.command()
+@lesson_argument
+@click.option("--bonus", is_flag=True, help="Run the bonus checks too.")
+def watch(name: str | None, bonus: bool) -> None:
+    """Run Tests each time you save."""
+    from track.cli.watching import Watch
+
+    Watch(pick(name)[1], bonus).run()
+
+
+@click.command()
+@lesson_argument
+@click.option(
+    "--out",
+    "-o",
+    type=click.Path(path_type=Path, dir_okay=False),
+    help="A .png or .svg file.  [default: workspace/NAME.png]",
+)
+@click.option("--file", type=click.Path(path_type=Path), help="Plot this answer instead.")
+def plot(name: str | None, out: Path | None, file: Path | None) -> None:
+    """Draw your curves over the true ones."""
+    study, lesson = pick(name)
+    lesson = study.course.infer(file) if file and not name else lesson
+    if out and out.suffix.lower() not in (".png", ".svg"):
+        raise TrackError(f"{out.name} should end in .png or .svg.")
+    path = file or study.answer_path(lesson)
+    panels = lesson.curves(lesson.read_answer(path) if path else None)
+    from track.views.plot import plot_image
+
+    if not out:
+        study.workspace.create()
+        out = study.workspace.folder / f"{lesson.name}.png"
+    out.write_bytes(plot_image(panels, out.suffix.lower()[1:]))
+    say(f"Wrote {shown(out)}")
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    if not all(map(importlib.util.find_spec, modules)):
+        raise TrackError(
+            f"This needs the `{extra}` extra. In your copy of the activation-track repository, "
+            f'run:\n\n  pip install ".[{extra}]"'
+        )

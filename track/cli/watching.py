@@ -1,0 +1,146 @@
+"""`track watch`: grades on every save, and takes single keys."""
+
+import contextlib
+import hashlib
+import os
+import queue
+import sys
+import threading
+from collections.abc import Iterator
+
+import watchfiles
+
+from track import TrackError
+from track.cli.console import console, say, shown
+from track.cli.learn import show_next_hint
+from track.cli.run_tests import show_report
+from track.course import Lesson
+from track.workspace import Study
+
+_KEYS = "h hint   n next lesson   b bonus on/off   r run again   q quit"
+_SAVED = "saved"
+
+
+class Watch:
+    def __init__(self, lesson: Lesson, bonus: bool) -> None:
+        self.lesson, self.bonus = lesson, bonus
+        self.events: queue.SimpleQueue[str] = queue.SimpleQueue()
+        self.seen: dict[str, bytes] = {}
+
+    def run(self) -> None:
+        study = Study.find()
+        if not study.answer_path(self.lesson):
+            study.start(self.lesson)
+        study.workspace.create()
+        stop = threading.Event()
+        watcher = threading.Thread(target=self._watch_files, args=(study, stop), daemon=True)
+        watcher.start()
+        with _single_keys(), contextlib.suppress(KeyboardInterrupt):
+            threading.Thread(target=self._read_keys, daemon=True).start()
+            self.seen = self._contents(study)
+            event = "r"
+            while event != "q":
+                try:
+                    self._handle(Study.find(), event)
+                except TrackError as error:
+                    say(str(error), "yellow")
+                event = self._next_event()
+        stop.set()
+        watcher.join()
+
+    def _next_event(self) -> str:
+        while True:
+            with contextlib.suppress(queue.Empty):  # on Windows, an endless wait ignores Ctrl-C
+                return self.events.get(timeout=0.5)
+
+    def _handle(self, study: Study, event: str) -> None:
+        if event == "h":
+            say()
+            show_next_hint(study, self.lesson)
+            say(_KEYS, "dim")
+        elif event == "n":
+            lessons = study.course.lessons
+            self.lesson = lessons[
+                (lessons.index(study.course.find(self.lesson.id)) + 1) % len(lessons)
+            ]
+            if not study.answer_path(self.lesson):
+                study.start(self.lesson)
+            self.seen = self._contents(study)
+            self._grade(study)
+        elif event in ("r", "b"):
+            self.bonus ^= event == "b"
+            self._grade(study)
+        elif event == _SAVED:
+            before, self.seen = self.seen, self._contents(study)
+            changed = {name for name, content in self.seen.items() if before.get(name) != content}
+            saved = [
+                x for x in study.course.lessons if (p := study.answer_path(x)) and p.name in changed
+            ]
+            if changed:
+                self.lesson = saved[0] if saved and self.lesson not in saved else self.lesson
+                self._grade(study)
+
+    def _grade(self, study: Study) -> None:
+        answer = study.answer(self.lesson)
+        report = study.run_tests(self.lesson, answer, self.bonus)
+        if study.answer(self.lesson) != answer:  # saved again meanwhile
+            return self._grade(study)
+        console().clear()
+        show_report(study, self.lesson, report)
+        say()
+        say(f"Watching {shown(study.workspace.folder)}. Save a file to grade it.", "dim")
+        return say(_KEYS, "dim")
+
+    def _contents(self, study: Study) -> dict[str, bytes]:
+        """A digest of each file, since an editor may report one save several times."""
+        found = {}
+        for path in study.workspace.folder.iterdir():
+            if path.suffix in (".py", ".ipynb") and not path.name.startswith("."):
+                with contextlib.suppress(OSError), path.open("rb") as file:
+                    found[path.name] = hashlib.file_digest(file, "sha256").digest()
+        return found
+
+    def _watch_files(self, study: Study, stop: threading.Event) -> None:
+        # The folder is watched, because many editors save by replacing the file. Under WSL,
+        # watchfiles polls by itself. Each timeout is a second look, for drives that send no events.
+        for _ in watchfiles.watch(
+            study.workspace.folder,
+            watch_filter=lambda _, path: path.endswith((".py", ".ipynb")),
+            step=20,
+            stop_event=stop,
+            rust_timeout=1000,
+            yield_on_timeout=True,
+            recursive=False,
+            poll_delay_ms=100,
+        ):
+            self.events.put(_SAVED)
+
+    def _read_keys(self) -> None:
+        while key := _read_key():
+            self.events.put("q" if key in "\x03\x04" else key.lower())
+
+
+def _read_key() -> str:
+    """The next key, or nothing at the end of piped input."""
+    if sys.platform == "win32" and sys.stdin.isatty():
+        import msvcrt
+
+        return msvcrt.getwch()
+    return os.read(sys.stdin.fileno(), 1).decode("latin-1")
+
+
+@contextlib.contextmanager
+def _single_keys() -> Iterator[None]:
+    """Keys arrive without Enter. Unlike click.getchar's raw mode, this leaves output alone."""
+    if sys.platform == "win32" or not sys.stdin.isatty():
+        yield
+        return
+    import termios
+    import tty
+
+    before = termios.tcgetattr(sys.stdin)
+    tty.setcbreak(sys.stdin)
+    try:
+        yield
+    finally:
+        termios.tcsetattr(sys.stdin, termios.TCSADRAIN, before)

@@ -1,0 +1,102 @@
+"""A course: a folder with `lessons/`, `graders/` and perhaps the instructor's `course.toml`."""
+
+import difflib
+import functools
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import track
+from track import TrackError
+from track.course.lesson import FOLDER_NAME, Lesson, plain
+from track.course.policy import POLICY_FILE, Policy, read_policy
+from track.course.rules import Rules
+from track.grading.answer import is_notebook, read_cells, read_source
+from track.grading.cells import defined_names
+
+
+@dataclass(frozen=True)
+class Course:
+    root: Path
+
+    @functools.cached_property
+    def all_lessons(self) -> list[Lesson]:
+        """In order, whether the policy includes them or not."""
+        folders = [f for f in self.root.glob("lessons/*/") if FOLDER_NAME.fullmatch(f.name)]
+        return sorted(map(Lesson, folders), key=lambda lesson: (int(lesson.number), lesson.id))
+
+    @functools.cached_property
+    def lessons(self) -> list[Lesson]:
+        """The included ones: the core track, then the electives."""
+        included = [lesson for lesson in self.all_lessons if self.rules(lesson).include]
+        return sorted(included, key=lambda lesson: lesson.elective)
+
+    @functools.cached_property
+    def policy(self) -> Policy:
+        return read_policy(self.root / POLICY_FILE, lambda name: _named(name, self.all_lessons).id)
+
+    def rules(self, lesson: Lesson) -> Rules:
+        return self.policy.rules(lesson)
+
+    def find(self, name: str) -> Lesson:
+        """The lesson that someone means by `7`, `mish`, `Mish`, `lessons/07-mish/` and so on."""
+        lesson = _named(name, self.all_lessons)
+        if lesson not in self.lessons:
+            raise TrackError(f"{lesson.id} is not included in this course.")
+        return lesson
+
+    def answered_by(self, path: Path) -> list[Lesson]:
+        """The lessons whose functions the file defines, or else the one that it is named after."""
+        source = "\n".join(read_cells(path)) if is_notebook(path) else read_source(path)
+        names = defined_names(source)
+        defined = [lesson for lesson in self.lessons if names.intersection(lesson.functions)]
+        return defined or self.named_by(path)
+
+    def named_by(self, path: Path) -> list[Lesson]:
+        """The lesson that a name such as `Mish (1).py` or `07-mish-final.ipynb` points to."""
+        words = re.findall(r"[a-z]+", path.stem.casefold())
+        phrases = {"".join(words[i : i + n]) for i in range(len(words)) for n in (1, 2, 3)}
+        found = [lesson for lesson in self.lessons if lesson.names & phrases]
+        return [a for a in found if not any(b.name.endswith(f"_{a.name}") for b in found)]
+
+    def infer(self, path: Path) -> Lesson:
+        found = self.answered_by(path)
+        found = [lesson for lesson in self.named_by(path) if lesson in found] or found
+        if len(found) == 1:
+            return found[0]
+        choices = " or ".join(lesson.id for lesson in found)
+        reason = f"it could be {choices}" if found else "it defines no lesson's function"
+        raise TrackError(
+            f"Cannot tell which lesson {path.name} answers: {reason}. Name the lesson too, "
+            "as in: track test LESSON --file FILE"
+        )
+
+
+def builtin_root() -> Path:
+    """Inside the package when installed from a wheel, and beside it in a checkout."""
+    package = Path(track.__file__).parent
+    return package / "content" if (package / "content").is_dir() else package.parent
+
+
+def find_course(start: Path) -> Course:
+    """The course at or above `start`, or else the built-in one."""
+    for folder in (start, *start.parents):
+        has_lessons = (folder / "graders").is_dir() and Course(folder).all_lessons
+        if has_lessons or (folder / POLICY_FILE).is_file():
+            return Course(folder)
+    return Course(builtin_root())
+
+
+def _named(name: str, lessons: Sequence[Lesson]) -> Lesson:
+    last = re.split(r"[/\\]", name.strip().rstrip("/\\"))[-1]
+    wanted = plain(re.sub(r"\.(py|ipynb)$", "", last, flags=re.IGNORECASE))
+    for lesson in lessons:
+        spellings = {*lesson.names, lesson.number, lesson.number + plain(lesson.name)}
+        if wanted.lstrip("0") in {spelling.lstrip("0") for spelling in spellings} and wanted:
+            return lesson
+    by_name = {known: lesson for lesson in lessons for known in lesson.names}
+    if guesses := difflib.get_close_matches(wanted, by_name, n=1):
+        raise TrackError(f"There is no lesson {name!r}. Did you mean {by_name[guesses[0]].id}?")
+    known = ", ".join(lesson.id for lesson in lessons) or "none"
+    raise TrackError(f"There is no lesson {name!r}. The lessons are: {known}.")

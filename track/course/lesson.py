@@ -1,0 +1,140 @@
+"""One lesson: a folder of four files, and a grader."""
+
+import functools
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from track import TrackError
+from track.grading.answer import Answer, read_answer
+from track.grading.launcher import Launcher, shared_launcher
+from track.grading.report import Report
+
+if TYPE_CHECKING:
+    from track.grading.curves import Panel
+    from track.grading.spec import Spec
+
+FOLDER_NAME = re.compile(r"(\d+)-([a-z][a-z0-9-]*)")
+_FENCE_OR_HEADING = re.compile(r"^```.*?^```|^(#{1,6})[ \t]+([^\n]*)", re.MULTILINE | re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Lesson:
+    folder: Path
+
+    @property
+    def id(self) -> str:
+        """As in `08-leaky-relu`."""
+        return self.folder.name
+
+    @property
+    def number(self) -> str:
+        return self.id.partition("-")[0]
+
+    @property
+    def name(self) -> str:
+        """As in `leaky_relu`: the name of the grader, the student's file and the operator."""
+        return self.id.partition("-")[2].replace("-", "_")
+
+    @property
+    def functions(self) -> tuple[str, str]:
+        return f"{self.name}_forward", f"{self.name}_backward"
+
+    @functools.cached_property
+    def text(self) -> str:
+        return read_text(self.folder / "README.md")
+
+    @property
+    def title(self) -> str:
+        return re.sub(r"\s*\(elective\)", "", self._heading, flags=re.IGNORECASE)
+
+    @property
+    def elective(self) -> bool:
+        return self.title != self._heading
+
+    @property
+    def names(self) -> set[str]:
+        """Everything that people may call it, as `plain` spells it."""
+        return {plain(name) for name in [self.id, self.name, *re.split("[()]", self.title)]} - {""}
+
+    @property
+    def summary(self) -> str:
+        """The README's first paragraph."""
+        bodies = [body for _, body in sections(self.text)]
+        return " ".join("".join(bodies[:1]).split("\n\n")[0].split())
+
+    @property
+    def stub(self) -> str:
+        return read_text(self.folder / "stub.py")
+
+    @property
+    def solution(self) -> str | None:
+        """None in a published course, until the instructor opens it."""
+        path = self.folder / "solution.py"
+        return read_text(path) if path.exists() else None
+
+    @property
+    def hints(self) -> list[str]:
+        path = self.folder / "hints.md"
+        return [body for _, body in sections(read_text(path)) if body] if path.exists() else []
+
+    @property
+    def grader(self) -> Path:
+        return self.folder.parents[1] / "graders" / f"{self.name}.py"
+
+    @property
+    def spec(self) -> "Spec":
+        from track.grading.spec import load_spec  # loads NumPy
+
+        spec = load_spec(self.grader)
+        if tuple(function.name for function in spec.functions) != self.functions:
+            raise TrackError(f"{self.grader}: name its functions {' and '.join(self.functions)}.")
+        return spec
+
+    def read_answer(self, path: Path) -> Answer:
+        return read_answer(path, self.functions)
+
+    def grade(
+        self, answer: Answer, bonus: bool = False, seed: int = 0, launcher: Launcher | None = None
+    ) -> Report:
+        launcher = launcher or shared_launcher()
+        launcher.prepare(answer.source, bonus)  # it starts up while the engine is imported
+        from track.grading.engine import grade
+        from track.grading.spec import blaming
+
+        with blaming(self.grader):
+            return grade(self.id, self.spec, answer, launcher, bonus, seed)
+
+    def curves(self, answer: Answer | None = None) -> "list[Panel]":
+        from track.grading.curves import panels
+
+        return panels(self.spec, answer, shared_launcher())
+
+    @property
+    def _heading(self) -> str:
+        return next((heading for heading, _ in sections(self.text)), self.name)
+
+
+def plain(name: str) -> str:
+    """Without case, spaces or punctuation, so that `Leaky ReLU` and `leaky_relu` are one name."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def sections(markdown: str) -> list[tuple[str, str]]:
+    """Each heading, with the text from it to the next heading or the end."""
+    headings = [match for match in _FENCE_OR_HEADING.finditer(markdown) if match[1]]
+    ends = [match.start() for match in headings[1:]] + [len(markdown)]
+    return [
+        (match[2].strip(), markdown[match.end() : end].strip())
+        for match, end in zip(headings, ends, strict=False)
+    ]
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeError:
+        raise TrackError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+    except OSError as error:
+        raise TrackError(f"Cannot read {path}: {error.strerror}.") from None

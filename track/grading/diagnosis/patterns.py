@@ -1,0 +1,180 @@
+"""Recognises mistakes that have no one formula, from the pattern of the errors."""
+
+import numpy as np
+
+from track.grading import checks, relations
+from track.grading.cases import MILD
+from track.grading.diagnosis.evidence import Evidence
+from track.grading.diagnosis.formulas import each_part
+from track.grading.fixed import mild_sample
+from track.grading.report import Diagnosis
+from track.grading.trial import failures
+
+
+def from_constant(evidence: Evidence) -> tuple[Diagnosis, ...]:
+    """The right result times a constant, or plus one."""
+    sweep, truth = evidence.sweep, evidence.function.truth
+    clear = (np.abs(sweep.expected) > 0.01) & (np.abs(sweep.x) <= MILD)
+    if not clear.any():
+        return ()
+    factor = np.median(sweep.got[clear] / sweep.expected[clear])
+    offset = np.median(sweep.got[clear] - sweep.expected[clear])
+    advice = "that is missing, mistyped or too many."
+    if evidence.matches(each_part(truth, np.zeros_like)):
+        name = "all-zeros"
+        message = "Every entry of your result is 0. Print the steps to see where the values vanish."
+    elif evidence.matches(each_part(truth, np.negative)):
+        name = "sign-flipped"
+        message = (
+            "Your result has the right size and the opposite sign. Look for a subtraction that is "
+            "the wrong way round, or a minus too many."
+        )
+    elif evidence.matches(each_part(truth, lambda part: factor * part)):
+        name = "constant-factor"
+        message = f"Your result is {factor:.8g} times the right one. Look for a factor {advice}"
+    elif evidence.matches(each_part(truth, lambda part: offset + part)):
+        name = "constant-offset"
+        message = f"Your result is off by {offset:.3g} everywhere. Look for a term {advice}"
+    else:
+        return ()
+    return (Diagnosis(name, message),)
+
+
+def from_pattern(evidence: Evidence) -> tuple[Diagnosis, ...]:
+    if not evidence.sweep.wrong.any():
+        return ()
+    for recognise in (
+        _single_precision,
+        _only_at_zero,
+        _gradient_on_one_term,
+        _finite_differences,
+        _cut_off,
+        _hidden_overflow,
+        _follows_forward,
+    ):
+        if found := recognise(evidence):
+            return (found,)
+    return ()
+
+
+def _single_precision(evidence: Evidence) -> Diagnosis | None:
+    sweep = evidence.sweep
+    mild = np.abs(sweep.x) <= MILD
+    for dtype in (np.float32, np.float16):
+        near = sweep.error <= 300 * np.finfo(dtype).eps * np.maximum(1, np.abs(sweep.expected))
+        if near[mild].all() and np.array_equal(sweep.got[mild].astype(dtype), sweep.got[mild]):
+            return Diagnosis(
+                "narrow-dtype",
+                f"The formula looks right, but the result has only the digits of {dtype.__name__}. "
+                "Keep the input's dtype.",
+            )
+    return None
+
+
+def _only_at_zero(evidence: Evidence) -> Diagnosis | None:
+    sweep = evidence.sweep
+    if evidence.spec.rows or sweep.x[sweep.wrong].any():
+        return None
+    if np.isnan(sweep.got[sweep.wrong]).all():
+        return Diagnosis(
+            "division-at-zero",
+            "You are right except at exactly 0, where a division becomes 0 / 0. Find a form that "
+            "does not divide by the input.",
+        )
+    return Diagnosis(
+        "zero-left-out",
+        "You are right except at exactly 0. Do your cases for positive and negative inputs leave "
+        "it out, count it twice, or give it a value of its own?",
+    )
+
+
+def _gradient_on_one_term(evidence: Evidence) -> Diagnosis | None:
+    """Right when grad_output is 1, and a straight line in it that misses the origin."""
+    if not evidence.function.is_backward:
+        return None
+    sample = mild_sample(evidence.spec)
+    ones = np.ones_like(sample.values["grad_output"])
+    calls = evidence.trial.probe([sample.where(grad_output=size * ones) for size in (0, 1, 2)])
+    if any(failures(checks.shape, calls)) or checks.value(*calls[1]) or not checks.value(*calls[0]):
+        return None
+    zero, one, two = (outcome.arrays[0] for _, outcome in calls)
+    if not np.allclose(two - one, one - zero):
+        return None
+    return Diagnosis(
+        "grad-output-on-one-term",
+        "This is right only when grad_output is 1: it multiplies one part of the slope and "
+        "misses the rest. Check your brackets.",
+    )
+
+
+def _finite_differences(evidence: Evidence) -> Diagnosis | None:
+    """The largest errors are just those that a difference quotient makes."""
+    spec, sweep = evidence.spec, evidence.sweep
+    if spec.rows or spec.inputs or spec.backward.parameters[1:] != (spec.x,):
+        return None
+    if not evidence.function.is_backward or np.median(sweep.error) > 0.1:
+        return None
+    calls = [(f.case, f.outcome) for f in evidence.trial.wrong if f.fault.kind == "value"]
+    case, outcome = max(calls, key=lambda call: checks.wrong_entries(*call).sum())
+    if checks.wrong_entries(case, outcome).sum() < 50:
+        return None
+    error = np.abs(outcome.arrays[0] - case.expected[0]).ravel()
+    worst = np.argsort(error / case.allowed[0].ravel())[-8:]
+    g, x = (values.ravel()[worst] for values in case.arguments.values())
+    got, f = outcome.arrays[0].ravel()[worst], spec.forward.truth
+    for step in 10.0 ** -np.arange(1, 11):
+        for above, below in ((step, step), (step, 0), (0, step), (step / 2, step / 2)):
+            quotient = g * (f(x + above) - f(x - below)) / (above + below)
+            if np.all(np.abs(quotient - got) <= 0.05 * error[worst] + 1e-12):
+                return Diagnosis(
+                    "finite-differences",
+                    "These are difference quotients. They are good for checking a derivative, "
+                    "but lose too many digits to be one: work the derivative out.",
+                    2,
+                )
+    return None
+
+
+def _cut_off(evidence: Evidence) -> Diagnosis | None:
+    """Exact in the middle, then abruptly wrong."""
+    sweep = evidence.sweep
+    if not np.isfinite(sweep.got).all():
+        return None
+    size = np.abs(sweep.x)
+    edge = size[sweep.error > sweep.allowed / 1000].min()
+    beyond = (size > 1.5 * edge) & (np.sign(sweep.x) == np.sign(sweep.x[sweep.wrong][-1]))
+    if edge < 2 or not beyond.any() or np.mean(sweep.wrong[beyond]) < 0.05:
+        return None
+    return Diagnosis(
+        "clipped-too-early",
+        f"Your result is exact until |x| is about {edge:.2g}, and goes wrong further out. A clip, "
+        "a cap or a special case for large values changes the answer there.",
+    )
+
+
+def _hidden_overflow(evidence: Evidence) -> Diagnosis | None:
+    sweep = evidence.sweep
+    if np.isfinite(sweep.got[sweep.wrong]).any() or np.abs(sweep.x[sweep.wrong]).min() < 100:
+        return None
+    if any(outcome.warning for _, outcome in evidence.trial.calls):
+        return None
+    return Diagnosis(
+        "overflow",
+        "Large inputs give inf or nan: a step overflows. Silencing the warning does not bring "
+        "the value back, so rearrange the formula.",
+        1,
+    )
+
+
+def _follows_forward(evidence: Evidence) -> Diagnosis | None:
+    trial = evidence.trial
+    if not evidence.function.is_backward or not evidence.wrong_when_mild:
+        return None
+    forward = trial.ask_forward([mild_sample(trial.spec)])
+    if not forward or not checks.value(*forward[0]) or not relations.agrees_with_forward(trial):
+        return None
+    return Diagnosis(
+        "follows-wrong-forward",
+        f"This is the derivative of your {trial.spec.forward.name}, which is wrong. Fix that "
+        "first, and carry the fix over.",
+    )

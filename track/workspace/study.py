@@ -1,0 +1,168 @@
+"""Everything that a student can do, under the course's rules. Shared by all front ends."""
+
+import contextlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from track import TrackError
+from track.course import Course, Lesson, find_course
+from track.course.rules import now
+from track.grading.answer import Answer, is_notebook, read_source
+from track.grading.cells import holds_work
+from track.grading.report import Report
+from track.workspace.files import Workspace, find_workspace
+
+_PULL = "is open, but is not in your copy of the course yet. Update it, for example with git pull."
+
+
+class ConfirmationNeeded(TrackError):
+    """The student has not passed yet, and should say that they want the solution anyway."""
+
+
+@dataclass(frozen=True)
+class Standing:
+    state: Literal["new", "started", "passed", "changed"]  # changed: since it passed
+    star: bool = False
+
+
+@dataclass(frozen=True)
+class Hints:
+    opened: list[str]  # Markdown
+    total: int
+    available: int  # how many may be opened now
+    wait: str  # when the next one comes, if it cannot be opened now
+
+    @property
+    def can_open(self) -> bool:
+        return len(self.opened) < self.available
+
+
+@dataclass(frozen=True)
+class Study:
+    course: Course
+    workspace: Workspace
+
+    @classmethod
+    def find(cls, start: Path | None = None) -> "Study":
+        """Reads the policy afresh, so a long-lived front end should call it for each action."""
+        start = (start or Path.cwd()).resolve()
+        course = find_course(start)
+        return cls(course, find_workspace(start, course))
+
+    def standing(self, lesson: Lesson) -> Standing:
+        attempts = self.workspace.progress.attempts(lesson.name)
+        passes = {attempt.digest: attempt for attempt in attempts if attempt.passed}
+        if not passes:
+            return Standing("started" if attempts or self.answer_path(lesson) else "new")
+        digest = attempts[-1].digest  # a notebook's cells run before they are saved
+        if not is_notebook(Path(attempts[-1].file)):
+            digest = ""
+            with contextlib.suppress(TrackError):
+                digest = lesson.read_answer(self.workspace.file(lesson)).digest
+        return Standing("passed", passes[digest].star) if digest in passes else Standing("changed")
+
+    def next_lesson(self, after: Lesson | None = None) -> Lesson | None:
+        """The first that has not passed, looking first at those that follow `after`."""
+        lessons = self.course.lessons
+        start = lessons.index(after) + 1 if after else 0
+        order = sorted(lessons[start:] + lessons[:start], key=lambda lesson: lesson.elective)
+        return next((x for x in order if self.standing(x).state != "passed"), None)
+
+    def current_lesson(self) -> Lesson:
+        """The one whose file was saved last, or else the next."""
+        saved = [
+            (p.stat().st_mtime_ns, x) for x in self.course.lessons if (p := self.answer_path(x))
+        ]
+        if saved:
+            return max(saved, key=lambda pair: pair[0])[1]
+        if not self.course.lessons:
+            raise TrackError(f"The course in {self.course.root} includes no lessons yet.")
+        return self.next_lesson() or self.course.lessons[-1]
+
+    def start(self, lesson: Lesson) -> bool:
+        """Copies the stub to the workspace. False if the student has a file there already."""
+        return self.workspace.add(self.workspace.file(lesson), lesson.stub)
+
+    def reset(self, lesson: Lesson) -> Path | None:
+        """Starts afresh, and returns where the old file is kept."""
+        path = self.workspace.file(lesson)
+        kept = self.workspace.keep_copy(path, path.read_bytes()) if path.exists() else None
+        path.unlink(missing_ok=True)
+        self.start(lesson)
+        return kept
+
+    def answer_path(self, lesson: Lesson) -> Path | None:
+        """The workspace's .py file, unless that is untouched and there is a notebook."""
+        file, notebook = self.workspace.file(lesson), self.workspace.notebook(lesson)
+        if not notebook.exists():
+            return file if file.exists() else None
+        return file if file.exists() and _worked_in(file) else notebook
+
+    def answer(self, lesson: Lesson) -> Answer:
+        if not (path := self.answer_path(lesson)):
+            raise TrackError(f"You have not started {lesson.id}. Run: track start {lesson.number}")
+        return lesson.read_answer(path)
+
+    def stub_edited(self, lesson: Lesson) -> bool:
+        return _worked_in(lesson.folder / "stub.py")
+
+    def run_tests(
+        self, lesson: Lesson, answer: Answer | None = None, bonus: bool = False, seed: int = 0
+    ) -> Report:
+        """Grades the answer (by default the workspace's) and records the attempt."""
+        answer = answer or self.answer(lesson)
+        report = lesson.grade(answer, bonus, seed)
+        if any(function.written for function in report.functions):
+            self.workspace.create()
+            self.workspace.progress.record(lesson.name, answer, report)
+        return report
+
+    def passing_answer(self, lesson: Lesson) -> Answer | None:
+        """The student's code as it was when it last passed, if the lesson stands as passed."""
+        source = self.workspace.progress.passing_source(lesson.name)
+        if source is None or self.standing(lesson).state != "passed":
+            return None
+        return Answer(source, self.workspace.file(lesson))
+
+    def hints(self, lesson: Lesson) -> Hints:
+        rules, texts, progress = self.course.rules(lesson), lesson.hints, self.workspace.progress
+        failed = sum(not attempt.passed for attempt in progress.attempts(lesson.name))
+        total = max(len(texts), rules.hint_count or 0)
+        allowed = min(total, rules.hints_open(failed, now()))
+        available = min(allowed, len(texts))
+        opened = min(available, progress.opened(lesson.name)[0])
+        wait = ""
+        if opened == available < total:
+            closed = f"opens {rules.hint_wait(opened + 1, failed)}."
+            wait = f"Hint {opened + 1} {_PULL if opened < allowed else closed}"
+        return Hints(texts[:opened], total, available, wait)
+
+    def open_hint(self, lesson: Lesson) -> Hints:
+        """Opens one more hint, if the rules allow."""
+        if (hints := self.hints(lesson)).can_open:
+            self.workspace.create()
+            self.workspace.progress.open_hint(lesson.name, hints.available)
+        return self.hints(lesson)
+
+    def solution(self, lesson: Lesson, confirmed: bool = False) -> str:
+        """Raises a TrackError that says when it opens, if it is closed."""
+        rules, progress = self.course.rules(lesson), self.workspace.progress
+        passed = any(attempt.passed for attempt in progress.attempts(lesson.name))
+        if not rules.solution_open(passed, now()):
+            raise TrackError(f"The solution to {lesson.id} opens {rules.solution_wait()}.")
+        if lesson.solution is None:
+            raise TrackError(f"The solution to {lesson.id} {_PULL}")
+        if not passed and not progress.opened(lesson.name)[1]:
+            if not confirmed:
+                raise ConfirmationNeeded(f"You have not passed {lesson.id} yet.")
+            self.workspace.create()
+            progress.open_solution(lesson.name)
+        return lesson.solution
+
+
+def _worked_in(path: Path) -> bool:
+    try:
+        return holds_work(read_source(path))
+    except TrackError:  # unreadable: grading it will say why
+        return path.exists()
