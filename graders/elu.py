@@ -54,7 +54,8 @@ FORWARD_MISTAKES = [
     Mistake(
         "maximum-trick",
         lambda x, a: np.maximum(x, a * np.expm1(np.minimum(x, 0))),
-        "Taking the larger of the two pieces picks the wrong one once alpha is above 1. Choose by the sign of x.",
+        "Taking the larger of the two pieces picks the wrong one once alpha is above 1. Choose by "
+        "the sign of x.",
         hint=1,
     ),
     Mistake(
@@ -100,7 +101,8 @@ BACKWARD_MISTAKES = [
             lambda g, x, a: g * np.where(x > 0, 1, x + a),
             lambda g, x, a: g * np.where(x > 0, 1, a * np.exp(x) + a),
         ],
-        "The shortcut that gets the slope from ELU's output has a wrong piece. Differentiate the negative side directly.",
+        "The shortcut that gets the slope from ELU's output has a wrong piece. Differentiate the "
+        "negative side directly.",
         hint=2,
     ),
     Mistake(
@@ -116,7 +118,8 @@ BACKWARD_MISTAKES = [
             lambda g, x, a: g * a * np.exp(np.minimum(x, 0)),
             lambda g, x, a: g * a * np.exp(x),
         ],
-        "The negative side is right. On the positive side ELU is just x: what is the slope of that?",
+        "The negative side is right. On the positive side ELU is just x: what is the slope of "
+        "that?",
         hint=2,
     ),
 ]

@@ -53,13 +53,15 @@ FORWARD_MISTAKES = [
             lambda x: x * (1 + np.tanh(0.79788456 * (x + 0.044715 * x**3))) / 2,
             lambda x: x * (1 + np.tanh(2 / ROOT_2_PI * x)) / 2,
         ],
-        "This is the tanh approximation of GELU. It is close, but the lesson asks for the exact form.",
+        "This is the tanh approximation of GELU. It is close, but the lesson asks for the exact "
+        "form.",
         hint=1,
     ),
     Mistake(
         "sigmoid-approximation",
         lambda x, k: x * _sigmoid(k * x),
-        "Your gate is a sigmoid, as in Swish and in GELU's quick approximation. The exact gate is the Gaussian CDF.",
+        "Your gate is a sigmoid, as in Swish and in GELU's quick approximation. The exact gate is "
+        "the Gaussian CDF.",
         hint=1,
         k=(1.702, 1.7, 1),
     ),
@@ -69,13 +71,15 @@ FORWARD_MISTAKES = [
     Mistake(
         "density-for-cdf",
         [lambda x: x * pdf(x), pdf],
-        "Your gate is the bell curve, which closes again on the right. It should be the area under it so far.",
+        "Your gate is the bell curve, which closes again on the right. It should be the area "
+        "under it so far.",
         hint=1,
     ),
     Mistake(
         "erf-argument-unscaled",
         lambda x, k: x * (1 + erf(k * x)) / 2,
-        "Your gate is the CDF of a Gaussian of the wrong width. Check how x is scaled on its way into erf.",
+        "Your gate is the CDF of a Gaussian of the wrong width. Check how x is scaled on its way "
+        "into erf.",
         k=(1, ROOT_2, 0.5, 2 / ROOT_2_PI, 1 / ROOT_2_PI),
     ),
     Mistake(
@@ -87,7 +91,8 @@ FORWARD_MISTAKES = [
             lambda x: x * (0.5 + erf(x / ROOT_2)),
             lambda x: x / 2 + erf(x / ROOT_2),
         ],
-        "erf runs from -1 to 1, and has to be shifted and halved as a whole to give a gate from 0 to 1.",
+        "erf runs from -1 to 1, and has to be shifted and halved as a whole to give a gate from 0 "
+        "to 1.",
     ),
     Mistake(
         "gate-reversed",
@@ -114,13 +119,15 @@ BACKWARD_MISTAKES = [
     Mistake(
         "gate-slope-missing",
         lambda g, x: g * cdf(x),
-        "You treat the gate as a constant. It depends on x too, so the product rule gives a second term.",
+        "You treat the gate as a constant. It depends on x too, so the product rule gives a "
+        "second term.",
         hint=2,
     ),
     Mistake(
         "gate-term-missing",
         lambda g, x: g * x * pdf(x),
-        "You have the product rule's term for the changing gate, and not the one for the changing x.",
+        "You have the product rule's term for the changing gate, and not the one for the changing "
+        "x.",
         hint=2,
     ),
     Mistake(
@@ -136,7 +143,8 @@ BACKWARD_MISTAKES = [
     Mistake(
         "x-factor-missing",
         lambda g, x: g * (cdf(x) + pdf(x)),
-        "In the term where the gate is differentiated, the product's other factor has gone missing.",
+        "In the term where the gate is differentiated, the product's other factor has gone "
+        "missing.",
         hint=2,
     ),
     Mistake(

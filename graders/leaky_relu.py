@@ -30,7 +30,8 @@ FORWARD_MISTAKES = [
     Mistake(
         "maximum-trick",
         lambda x, a: np.maximum(x, a * x),
-        "Taking the larger of the two lines picks the wrong one once the slope is above 1. Choose by the sign of x.",
+        "Taking the larger of the two lines picks the wrong one once the slope is above 1. Choose "
+        "by the sign of x.",
         hint=1,
     ),
     Mistake(

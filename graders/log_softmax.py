@@ -49,7 +49,8 @@ FORWARD_MISTAKES = [
     Mistake(
         "log-of-softmax",
         [lambda x: np.log(np.exp(shift(x)) / row_sum(np.exp(shift(x))))],
-        "You form the probabilities and then take their logarithm. A tiny one underflows to 0 first, and its logarithm is -inf.",
+        "You form the probabilities and then take their logarithm. A tiny one underflows to 0 "
+        "first, and its logarithm is -inf.",
         hint=1,
     ),
     Mistake(
@@ -58,14 +59,16 @@ FORWARD_MISTAKES = [
             lambda x, k: np.log(np.exp(along(x, -1)) + k),
             lambda x, k: np.log(np.maximum(np.exp(along(x, -1)), k)),
         ],
-        "A small number keeps your logarithm finite, and so puts a floor under the result. Simplify the logarithm on paper instead.",
+        "A small number keeps your logarithm finite, and so puts a floor under the result. "
+        "Simplify the logarithm on paper instead.",
         hint=1,
         k=(1e-6, 1e-7, 1e-8, 1e-9, 1e-10, 1e-12, 1e-15, 1e-300),
     ),
     Mistake(
         "log-missing",
         [lambda x: np.exp(along(x, -1)), lambda x: shift(x) - row_sum(np.exp(shift(x)))],
-        "A logarithm is missing: the row's total has to be brought back to the scale of the scores.",
+        "A logarithm is missing: the row's total has to be brought back to the scale of the "
+        "scores.",
         hint=1,
     ),
     Mistake(
@@ -94,7 +97,8 @@ FORWARD_MISTAKES = [
     Mistake(
         "one-maximum-for-all-rows",
         lambda x: shift(x, None) - log_total(shift(x, None)),
-        "You shift by the largest entry of the whole array, so a row far below it underflows. Each row needs its own shift.",
+        "You shift by the largest entry of the whole array, so a row far below it underflows. "
+        "Each row needs its own shift.",
         hint=1,
     ),
     Mistake(
@@ -124,7 +128,8 @@ BACKWARD_MISTAKES = [
     Mistake(
         "diagonal-only",
         lambda g, y: g * (1 - np.exp(y)),
-        "You treat each entry on its own. Raising one score lowers every other output in its row too.",
+        "You treat each entry on its own. Raising one score lowers every other output in its row "
+        "too.",
         hint=2,
     ),
     Mistake(
@@ -149,7 +154,8 @@ BACKWARD_MISTAKES = [
             lambda g, y: g - np.exp(y) * row_sum(g, 0),
             lambda g, y: g - np.exp(y) * g.sum(-1),
         ],
-        "Your sum does not stay with its own row: it runs along the last axis, and keeps that axis.",
+        "Your sum does not stay with its own row: it runs along the last axis, and keeps that "
+        "axis.",
         hint=2,
     ),
     Mistake(

@@ -66,7 +66,8 @@ FORWARD_MISTAKES = [
             lambda x: sp(x) * t(x),
             lambda x: x + t(x),
         ],
-        "The pieces are there, but not put together as x times a gate with one function inside the other.",
+        "The pieces are there, but not put together as x times a gate with one function inside "
+        "the other.",
         hint=1,
     ),
     Mistake(
@@ -95,7 +96,8 @@ FORWARD_MISTAKES = [
             lambda x: x * np.tanh(sp(x) / np.log(2)),
             lambda x: x * np.tanh(np.maximum(x, 0)),
         ],
-        "What goes into your tanh is not softplus. Compare it with `_softplus` at a few values of each sign.",
+        "What goes into your tanh is not softplus. Compare it with `_softplus` at a few values of "
+        "each sign.",
         hint=1,
     ),
 ]
@@ -104,7 +106,8 @@ BACKWARD_MISTAKES = [
     Mistake(
         "softplus-derivative-missing",
         lambda g, x: g * (t(x) + x * dt(x)),
-        "Your result is what you get when the chain rule stops one step early: softplus has a derivative too.",
+        "Your result is what you get when the chain rule stops one step early: softplus has a "
+        "derivative too.",
         hint=2,
     ),
     Mistake(
@@ -127,13 +130,15 @@ BACKWARD_MISTAKES = [
     Mistake(
         "gate-slope-missing",
         lambda g, x: g * t(x),
-        "You treat the gate as a constant. It depends on x too, so the product rule gives a second term.",
+        "You treat the gate as a constant. It depends on x too, so the product rule gives a "
+        "second term.",
         hint=2,
     ),
     Mistake(
         "gate-term-missing",
         lambda g, x: g * x * dt(x) * s(x),
-        "You have the product rule's term for the changing gate, and not the one for the changing x.",
+        "You have the product rule's term for the changing gate, and not the one for the changing "
+        "x.",
         hint=2,
     ),
     Mistake(
@@ -145,7 +150,8 @@ BACKWARD_MISTAKES = [
     Mistake(
         "x-factor-missing",
         lambda g, x: g * (t(x) + dt(x) * s(x)),
-        "In the term where the gate is differentiated, the product's other factor has gone missing.",
+        "In the term where the gate is differentiated, the product's other factor has gone "
+        "missing.",
         hint=2,
     ),
     Mistake(
@@ -163,7 +169,8 @@ BACKWARD_MISTAKES = [
             lambda g, x: g * (t(x) + x * (1 - mish_forward(x) ** 2) * s(x)),
             lambda g, x: g * (t(x) + x * (1 - np.tanh(t(x)) ** 2) * s(x)),
         ],
-        "Tanh's slope is worked out from the wrong value. It needs what tanh returned inside the gate.",
+        "Tanh's slope is worked out from the wrong value. It needs what tanh returned inside the "
+        "gate.",
         hint=2,
     ),
     Mistake(
@@ -177,7 +184,8 @@ BACKWARD_MISTAKES = [
             lambda g, x: g * (t(x) + x * np.sqrt(dt(x)) * s(x)),
             lambda g, x: g * (t(x) + x * t(x) ** 2 * s(x)),
         ],
-        "Every factor is in place, but the one for tanh is not tanh's slope. Look back at lesson 03.",
+        "Every factor is in place, but the one for tanh is not tanh's slope. Look back at lesson "
+        "03.",
         hint=2,
     ),
     Mistake(
@@ -191,7 +199,8 @@ BACKWARD_MISTAKES = [
             lambda g, x: g * (t(x) + x * dt(x) * (x > 0)),
             lambda g, x: g * (t(x) + x * dt(x) / s(x)),
         ],
-        "Every factor is in place, but the last link of the chain is not the slope of softplus at x.",
+        "Every factor is in place, but the last link of the chain is not the slope of softplus at "
+        "x.",
         hint=2,
     ),
     Mistake(
@@ -203,7 +212,8 @@ BACKWARD_MISTAKES = [
             lambda g, x: g * (t(x) + x) * dt(x) * s(x),
             lambda g, x: g * (t(x) + x - t(x) ** 2 * s(x)),
         ],
-        "All the pieces are there, joined wrongly. The links of a chain multiply, within one term of the product rule: check your brackets.",
+        "All the pieces are there, joined wrongly. The links of a chain multiply, within one term "
+        "of the product rule: check your brackets.",
         hint=2,
     ),
     Mistake(
@@ -215,13 +225,15 @@ BACKWARD_MISTAKES = [
             lambda g, x: g * (s(x) + x * dt(x) * s(x)),
             lambda g, x: g * (np.tanh(x) + x * dt(x) * s(x)),
         ],
-        "In the term where x is differentiated, the gate should stay as it is. Yours has something else there.",
+        "In the term where x is differentiated, the gate should stay as it is. Yours has "
+        "something else there.",
         hint=2,
     ),
     Mistake(
         "grad-output-twice-in-one-term",
         lambda g, x: g * (t(x) + g * x * dt(x) * s(x)),
-        "One term gets grad_output twice. `_tanh_backward` already multiplies by its first argument.",
+        "One term gets grad_output twice. `_tanh_backward` already multiplies by its first "
+        "argument.",
         hint=2,
     ),
     Mistake(

@@ -40,13 +40,15 @@ FORWARD_MISTAKES = [
     Mistake(
         "alpha-on-last-axis",
         lambda x, a: np.where(x > 0, x, a * x),
-        "Broadcasting lines alpha up with the last axis. The channels are on axis 1, which is the last only at rank 2.",
+        "Broadcasting lines alpha up with the last axis. The channels are on axis 1, which is the "
+        "last only at rank 2.",
         hint=1,
     ),
     Mistake(
         "maximum-trick",
         lambda x, a: np.maximum(x, on_axis_1(a, x) * x),
-        "Taking the larger of the two lines picks the wrong one once a slope is above 1. Choose by the sign of x.",
+        "Taking the larger of the two lines picks the wrong one once a slope is above 1. Choose "
+        "by the sign of x.",
         hint=1,
     ),
     Mistake(
@@ -94,7 +96,8 @@ BACKWARD_MISTAKES = [
             lambda g, x, a: (for_x(g, x, a), (g * np.minimum(x, 0)).sum(0)),
             lambda g, x, a: (for_x(g, x, a), for_alpha(g, x).sum()),
         ],
-        "Each alpha is used all over its channel, so its gradient adds up over every axis but the channel's.",
+        "Each alpha is used all over its channel, so its gradient adds up over every axis but the "
+        "channel's.",
         hint=2,
     ),
     Mistake(
@@ -124,7 +127,8 @@ BACKWARD_MISTAKES = [
             lambda g, x, a: (for_x(g, x, a), a * for_alpha(g, x)),
             lambda g, x, a: (for_x(g, x, a), a * per_channel(g * (x <= 0))),
         ],
-        "The terms of alpha's gradient have a wrong factor. Ask how fast the output changes with alpha, then apply the chain rule.",
+        "The terms of alpha's gradient have a wrong factor. Ask how fast the output changes with "
+        "alpha, then apply the chain rule.",
         hint=2,
     ),
 ]

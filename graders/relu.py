@@ -46,7 +46,8 @@ FORWARD_MISTAKES = [
     Mistake(
         "leaky",
         lambda x, k: np.maximum(x, k * x),
-        "A little of each negative input leaks through. That is Leaky ReLU; this one lets none pass.",
+        "A little of each negative input leaks through. That is Leaky ReLU; this one lets none "
+        "pass.",
         k=(0.01, 0.1, 0.2, 0.001, 0.05, 0.3),
     ),
     Mistake(
@@ -78,20 +79,23 @@ BACKWARD_MISTAKES = [
     Mistake(
         "slope-at-zero",
         lambda g, x, k: g * np.heaviside(x, k),
-        "You are right except at exactly 0. ReLU has no true slope at its corner, and this lesson's convention is that no gradient passes there.",
+        "You are right except at exactly 0. ReLU has no true slope at its corner, and this "
+        "lesson's convention is that no gradient passes there.",
         hint=2,
         k=(1, 0.5),
     ),
     Mistake(
         "mask-reversed",
         [lambda g, x: g * (x < 0), lambda g, x: g * (x <= 0)],
-        "The gradient passes exactly where it should be blocked: your comparison points the wrong way.",
+        "The gradient passes exactly where it should be blocked: your comparison points the wrong "
+        "way.",
         hint=2,
     ),
     Mistake(
         "mask-on-gradient",
         [lambda g, x: g * (g > 0), lambda g, x: g > 0],
-        "You block the gradient where grad_output is negative. Whether it passes depends on x alone.",
+        "You block the gradient where grad_output is negative. Whether it passes depends on x "
+        "alone.",
         hint=2,
     ),
     Mistake(
@@ -115,7 +119,8 @@ BACKWARD_MISTAKES = [
     Mistake(
         "slope-threshold-not-zero",
         [lambda g, x, k: g * (x > k), lambda g, x, k: g * (x >= k)],
-        "The gradient switches on in the wrong place. Every positive x, however small, lets it pass.",
+        "The gradient switches on in the wrong place. Every positive x, however small, lets it "
+        "pass.",
         k=(1, 0.5, 0.1, 0.01, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8, 1e-9, 1e-10),
     ),
     Mistake(

@@ -42,7 +42,8 @@ FORWARD_MISTAKES = [
     Mistake(
         "one-branch-only",
         [lambda x: s(np.abs(x)), lambda x: s(-np.abs(x))],
-        "You are right on one side of 0, and the other side is its reflection. The two signs of x need different treatment.",
+        "You are right on one side of 0, and the other side is its reflection. The two signs of x "
+        "need different treatment.",
         hint=1,
     ),
     Mistake(
@@ -56,7 +57,8 @@ FORWARD_MISTAKES = [
     Mistake(
         "denominator-alone",
         [lambda x: 1 + np.exp(-x), lambda x: 1 + np.exp(x)],
-        "This is a denominator on its own, with nothing divided by it. Look for missing brackets, or a lost minus in front of an exponent.",
+        "This is a denominator on its own, with nothing divided by it. Look for missing brackets, "
+        "or a lost minus in front of an exponent.",
     ),
     Mistake(
         "log-of-sigmoid",
@@ -89,7 +91,8 @@ FORWARD_MISTAKES = [
     Mistake(
         "wrong-steepness",
         lambda x, k: s(k * x),
-        "The curve has the right form and the wrong steepness: x is scaled by a constant. Coming from tanh, check what goes into it; otherwise, check the base of the power.",
+        "The curve has the right form and the wrong steepness: x is scaled by a constant. Coming "
+        "from tanh, check what goes into it; otherwise, check the base of the power.",
         k=(2, 0.5, 4, np.log(2), np.log(10), *np.log([2.7, 2.71, 2.72, 2.718, 2.7183, 2.71828])),
     ),
     Mistake(
@@ -101,7 +104,8 @@ FORWARD_MISTAKES = [
     Mistake(
         "softsign-for-sigmoid",
         [lambda x: 0.5 + 0.5 * x / (1 + np.abs(x)), lambda x: x / (1 + np.abs(x))],
-        "This S-shaped curve is built on softsign. It nears its limits far more slowly than sigmoid.",
+        "This S-shaped curve is built on softsign. It nears its limits far more slowly than "
+        "sigmoid.",
     ),
     Mistake(
         "epsilon-added",
@@ -110,7 +114,8 @@ FORWARD_MISTAKES = [
             lambda x, k: s(x) / (1 + k * s(np.abs(x))),
             lambda x, k: np.clip(s(x), k, 1 - k),
         ],
-        "A small safety margin keeps your result from reaching its limits. None is needed: the denominator is never below 1.",
+        "A small safety margin keeps your result from reaching its limits. None is needed: the "
+        "denominator is never below 1.",
         k=(1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8),
     ),
 ]
@@ -129,7 +134,8 @@ BACKWARD_MISTAKES = [
     Mistake(
         "factor-missing",
         [lambda g, y: g * (1 - y)],
-        "The slope is a product of two factors, and you have only the one that vanishes on the right.",
+        "The slope is a product of two factors, and you have only the one that vanishes on the "
+        "right.",
         hint=2,
     ),
     Mistake(
@@ -147,7 +153,8 @@ BACKWARD_MISTAKES = [
     Mistake(
         "slope-brackets-missing",
         [lambda g, y: g * y - y, lambda g, y: g * y * 1 - y * y, lambda g, y: g * y - 1],
-        "A subtraction happens after the multiplying, where it should come first. Check your brackets.",
+        "A subtraction happens after the multiplying, where it should come first. Check your "
+        "brackets.",
         hint=2,
     ),
     Mistake(

@@ -51,7 +51,8 @@ FORWARD_MISTAKES = [
             lambda x, k: shares(weights(x, k)),
             lambda x, k: shares(weights(x, min(k, x.ndim - 1)), min(k, x.ndim - 1)),
         ],
-        "You work along a fixed axis, counted from the front. A row is always the last axis, however many there are.",
+        "You work along a fixed axis, counted from the front. A row is always the last axis, "
+        "however many there are.",
         hint=1,
         k=(0, 1),
     ),
@@ -64,7 +65,8 @@ FORWARD_MISTAKES = [
     Mistake(
         "one-maximum-for-all-rows",
         lambda x: shares(weights(x, None)),
-        "You shift by the largest entry of the whole array. A row far below it underflows to 0 / 0: each row needs its own shift.",
+        "You shift by the largest entry of the whole array. A row far below it underflows to 0 / "
+        "0: each row needs its own shift.",
         hint=1,
     ),
     Mistake(
@@ -74,7 +76,8 @@ FORWARD_MISTAKES = [
             lambda x: shares(np.exp(x - x.max(-1))),
             lambda x: np.exp(x - x.max(-1)) / np.exp(x - x.max(-1)).sum(-1),
         ],
-        "A row's sum or maximum has lost its axis, so it lines up with the columns and not with its own row. Keep that axis.",
+        "A row's sum or maximum has lost its axis, so it lines up with the columns and not with "
+        "its own row. Keep that axis.",
         hint=1,
     ),
     Mistake(
@@ -85,12 +88,14 @@ FORWARD_MISTAKES = [
     Mistake(
         "exp-missing",
         [shares, lambda x: shares(x - row_max(x)), lambda x: shares(np.abs(x))],
-        "You take shares of the raw scores. They have to be made positive by the exponential first.",
+        "You take shares of the raw scores. They have to be made positive by the exponential "
+        "first.",
     ),
     Mistake(
         "shift-on-one-side",
         [lambda x: weights(x) / row_sum(np.exp(x)), lambda x: np.exp(x) / row_sum(weights(x))],
-        "Only one side of your fraction is shifted. The shift cancels only if top and bottom both have it.",
+        "Only one side of your fraction is shifted. The shift cancels only if top and bottom both "
+        "have it.",
         hint=1,
     ),
     Mistake(
@@ -105,7 +110,8 @@ FORWARD_MISTAKES = [
             lambda x: shares(np.exp(x / row_max(x))),
             lambda x: shares(np.exp(x / row_max(np.abs(x)))),
         ],
-        "You divide the scores by their maximum, which changes the result. Only a shift leaves it alone.",
+        "You divide the scores by their maximum, which changes the result. Only a shift leaves it "
+        "alone.",
         hint=1,
     ),
     Mistake(
@@ -116,7 +122,8 @@ FORWARD_MISTAKES = [
             lambda x: weights(x) / np.exp(row_sum(x - row_max(x))),
             lambda x: softmax_forward(x) * x.shape[-1],
         ],
-        "The top of your fraction is right, and the bottom is not the sum of those same exponentials.",
+        "The top of your fraction is right, and the bottom is not the sum of those same "
+        "exponentials.",
     ),
     Mistake(
         "softmin",
@@ -136,14 +143,16 @@ FORWARD_MISTAKES = [
     Mistake(
         "clipped-not-shifted",
         lambda x, k: shares(np.exp(np.clip(x, -k, k))),
-        "Clipping the scores stops the overflow, but makes different large scores equal. Shift them instead.",
+        "Clipping the scores stops the overflow, but makes different large scores equal. Shift "
+        "them instead.",
         hint=1,
         k=(10, 20, 30, 50, 80, 88, 100, 500, 700, 709),
     ),
     Mistake(
         "epsilon-added",
         lambda x, k: weights(x) / (row_sum(weights(x)) + k),
-        "A small number is added to the denominator. None is needed: after the shift it is at least 1.",
+        "A small number is added to the denominator. None is needed: after the shift it is at "
+        "least 1.",
         k=(1e-3, 1e-4, 1e-5, 1e-6),
     ),
 ]
@@ -152,7 +161,8 @@ BACKWARD_MISTAKES = [
     Mistake(
         "diagonal-only",
         lambda g, y: g * y * (1 - y),
-        "You treat each entry on its own, as for sigmoid. Raising one score also lowers every other output in its row.",
+        "You treat each entry on its own, as for sigmoid. Raising one score also lowers every "
+        "other output in its row.",
         hint=2,
     ),
     Mistake(
@@ -184,7 +194,8 @@ BACKWARD_MISTAKES = [
             lambda g, y: y * (g - row_sum(g) / g.shape[-1]),
             lambda g, y: y * (g - 1),
         ],
-        "What you subtract should be an average of the row's gradients, weighted by the outputs. One of those two is missing from your sum.",
+        "What you subtract should be an average of the row's gradients, weighted by the outputs. "
+        "One of those two is missing from your sum.",
         hint=2,
     ),
     Mistake(
@@ -224,7 +235,8 @@ BACKWARD_MISTAKES = [
     Mistake(
         "direct-term-missing",
         lambda g, y: -y * row_sum(g * y),
-        "You have the denominator's share of the slope. The numerator depends on its own score too.",
+        "You have the denominator's share of the slope. The numerator depends on its own score "
+        "too.",
         hint=2,
     ),
     Mistake(
@@ -242,7 +254,8 @@ BACKWARD_MISTAKES = [
     Mistake(
         "cross-entropy-shortcut",
         [lambda g, y: y - g, lambda g, y: g - y],
-        "That shortcut is for softmax and cross-entropy together. Here grad_output is any gradient, and not a label.",
+        "That shortcut is for softmax and cross-entropy together. Here grad_output is any "
+        "gradient, and not a label.",
         hint=2,
     ),
 ]

@@ -88,7 +88,8 @@ BACKWARD_MISTAKES = [
             lambda g, a, v: (g * v * s(a) * (1 + s(-a)), g * swish(a)),
             lambda g, a, v: (g * v * swish(a), g * swish(a)),
         ],
-        "The gate's gradient has the right form, but the slope in it is not Swish's. Look back at lesson 06.",
+        "The gate's gradient has the right form, but the slope in it is not Swish's. Look back at "
+        "lesson 06.",
         hint=2,
     ),
     Mistake(

@@ -59,7 +59,8 @@ FORWARD_MISTAKES = [
     Mistake(
         "gate-steepness",
         lambda x, k: x * s(k * x),
-        "Your gate has the wrong steepness: x is scaled on its way in. This lesson's Swish has no such factor.",
+        "Your gate has the wrong steepness: x is scaled on its way in. This lesson's Swish has no "
+        "such factor.",
         k=(1.702, 2, 0.5, 1.5, 0.1, 10),
     ),
     Mistake(
@@ -71,7 +72,8 @@ FORWARD_MISTAKES = [
     Mistake(
         "hard-swish",
         lambda x: x * np.clip(x + 3, 0, 6) / 6,
-        "This is Hard Swish, whose gate is made of straight lines. The lesson asks for the smooth one.",
+        "This is Hard Swish, whose gate is made of straight lines. The lesson asks for the smooth "
+        "one.",
     ),
     Mistake(
         "dip-cut-off",
@@ -89,13 +91,15 @@ BACKWARD_MISTAKES = [
     Mistake(
         "gate-slope-missing",
         lambda g, x: g * s(x),
-        "You treat the gate as a constant. It depends on x too, so the product rule gives a second term.",
+        "You treat the gate as a constant. It depends on x too, so the product rule gives a "
+        "second term.",
         hint=2,
     ),
     Mistake(
         "gate-term-missing",
         lambda g, x: g * x * s(x) * s(-x),
-        "You have the product rule's term for the changing gate, and not the one for the changing x.",
+        "You have the product rule's term for the changing gate, and not the one for the changing "
+        "x.",
         hint=2,
     ),
     Mistake(
@@ -107,7 +111,8 @@ BACKWARD_MISTAKES = [
     Mistake(
         "x-factor-missing",
         lambda g, x: g * (s(x) + s(x) * s(-x)),
-        "In the term where the gate is differentiated, the product's other factor has gone missing.",
+        "In the term where the gate is differentiated, the product's other factor has gone "
+        "missing.",
         hint=2,
     ),
     Mistake(
@@ -128,7 +133,8 @@ BACKWARD_MISTAKES = [
             lambda g, x: g * (s(x) + x * x * (1 - x)),
             lambda g, x: g * (s(x) + x * s(s(x)) * s(-s(x))),
         ],
-        "The product rule is in place, but the gate's own slope is not sigmoid's. Look back at lesson 02.",
+        "The product rule is in place, but the gate's own slope is not sigmoid's. Look back at "
+        "lesson 02.",
         hint=2,
     ),
     Mistake(

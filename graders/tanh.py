@@ -33,7 +33,8 @@ FORWARD_MISTAKES = [
     Mistake(
         "input-not-doubled",
         lambda x: np.tanh(x / 2),
-        "Your curve has the right limits and half the steepness. Going from sigmoid or exp to tanh rescales the input too.",
+        "Your curve has the right limits and half the steepness. Going from sigmoid or exp to "
+        "tanh rescales the input too.",
         hint=1,
     ),
     Mistake(
@@ -73,7 +74,8 @@ FORWARD_MISTAKES = [
             lambda x: (np.exp(x) - np.exp(-x)) / np.exp(x) + np.exp(-x),
             lambda x: np.exp(x) - np.exp(-x) / np.exp(x) + np.exp(-x),
         ],
-        "Your result grows without limit: the whole numerator has to be divided by the whole denominator. Check your brackets.",
+        "Your result grows without limit: the whole numerator has to be divided by the whole "
+        "denominator. Check your brackets.",
     ),
     Mistake(
         "hard-tanh",
@@ -93,7 +95,8 @@ FORWARD_MISTAKES = [
             lambda x: x * (27 + x**2) / (27 + 9 * x**2),
             lambda x: np.clip(x * (27 + x**2) / (27 + 9 * x**2), -1, 1),
         ],
-        "This approximation follows tanh near 0 and drifts away further out. Use the exact function.",
+        "This approximation follows tanh near 0 and drifts away further out. Use the exact "
+        "function.",
     ),
 ]
 

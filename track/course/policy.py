@@ -108,7 +108,8 @@ class _Reader:
             fix = f"this activation-track reads format {FORMAT}, not {version!r}. Upgrade it."
             raise self._error(("format",), fix)
         self._check_keys(top, (), ["format", "published", "all", "electives", "lessons"])
-        tables = {n: self._settings(top[n], (n,)) for n in ("all", "electives") if n in top}
+        groups: list[str] = ["all", "electives"]
+        tables = {name: self._settings(top[name], (name,)) for name in groups if name in top}
         for name, table in self._table(top.get("lessons", {}), ("lessons",)).items():
             try:
                 lesson = self.lesson_id(name)

@@ -28,7 +28,7 @@ def in_tails(size: np.ndarray) -> np.ndarray:
 def float_info(dtype: str) -> Any:
     import ml_dtypes
 
-    return ml_dtypes.finfo(dtype_named(dtype))
+    return ml_dtypes.finfo(dtype_named(dtype))  # type: ignore[no-untyped-call]
 
 
 # For a grader's properties. They can be strict, because the engine never lets a property fail

@@ -43,7 +43,8 @@ def pack_result(result: Any, most: int) -> tuple[list[list[Any]], bytes]:
     numpy_types = (np.ndarray, np.generic)
     if not (several and all(isinstance(part, numpy_types) for part in result)):
         result = [result]
-    parts, data = [], b""
+    parts: list[list[Any]] = []
+    data = b""
     for part in result:
         values = _as_float64(part) if isinstance(part, numpy_types) else None
         if values is None:

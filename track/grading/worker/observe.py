@@ -161,5 +161,5 @@ def _changed(arguments: list[Any], before: list[Any]) -> list[int]:
 
 def _equal_values(old: Any, new: Any) -> bool:
     """Whether only the sign of a zero differs."""
-    values = [np.frombuffer(data, dtype) for _, dtype, data in (old, new)]
-    return old[:2] == new[:2] and np.array_equal(*values)
+    before, after = (np.frombuffer(data, dtype) for _, dtype, data in (old, new))
+    return old[:2] == new[:2] and np.array_equal(before, after)
