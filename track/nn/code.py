@@ -1,0 +1,133 @@
+"""Whose code an activation runs, and calling it."""
+
+import contextlib
+import functools
+import io
+import sys
+import traceback
+import types
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from track import TrackError
+from track.course import Lesson
+from track.grading.answer import Answer
+from track.grading.spec import Formula, Function, Shape, Spec
+from track.workspace import Study
+
+_OWNERS = {
+    "student": "your own passing code",
+    "solution": "the lesson's solution",
+    "truth": "the grader's truth, cast to the dtype",
+}
+
+
+@dataclass(frozen=True)
+class Code:
+    lesson: Lesson
+    origin: Literal["student", "solution", "truth"]
+    answer: Answer | None = None
+
+    def __str__(self) -> str:
+        return f"{self.lesson.name} runs {self.owner}."
+
+    @property
+    def owner(self) -> str:
+        return _OWNERS[self.origin]
+
+    @property
+    def in_float64(self) -> bool:
+        """Only a solution is known to be safe in other dtypes: a pass vouches for float64 alone."""
+        return self.origin != "solution"
+
+    def call(self, function: Function, values: Mapping[str, Any]) -> list[np.ndarray]:
+        """The function's results, one or several. It takes its arguments from `values`."""
+        arguments = [values[name] for name in function.parameters]  # by position: names may differ
+        if self.in_float64:
+            arguments = [
+                a.astype(np.float64) if isinstance(a, np.ndarray) else a for a in arguments
+            ]
+        formula = self._functions[function.name]
+        with self._running(function.name):
+            result = formula(*arguments)
+            parts = list(result) if isinstance(result, (tuple, list)) else [result]
+            self._check_shapes(function, values[function.parameters[0]].shape, parts)
+        return parts
+
+    @functools.cached_property
+    def spec(self) -> Spec:
+        return self.lesson.spec
+
+    def _check_shapes(self, function: Function, shape: Shape, parts: list[Any]) -> None:
+        kinds = self.spec.arrays.values()
+        wanted = [kind.shape(shape) for kind in kinds] if function.is_backward else [shape]
+        if [getattr(part, "shape", None) for part in parts] != wanted:
+            raise ValueError(f"the result should have shape {' and '.join(map(str, wanted))}")
+
+    @functools.cached_property
+    def _functions(self) -> dict[str, Formula]:
+        if not self.answer:
+            return {function.name: function.truth for function in self.spec.functions}
+        module = types.ModuleType(f"track_{self.origin}_{self.lesson.name}")
+        module.__file__ = str(self._path)
+        sys.modules[module.__name__] = module
+        _forget_imports(self._path.parent)
+        with self._running("Loading it"), np.errstate(all="ignore"):
+            exec(compile(self.answer.source, self._path, "exec"), vars(module))
+            return {name: getattr(module, name) for name in self.lesson.functions}
+
+    @functools.cached_property
+    def _path(self) -> Path:
+        return self.answer.path if self.answer else self.lesson.grader
+
+    @contextlib.contextmanager
+    def _running(self, action: str) -> Iterator[None]:
+        try:
+            if self.origin == "student":
+                with _as_when_graded(self._path.parent):
+                    yield
+            else:
+                yield
+        except (Exception, SystemExit) as error:
+            frames = traceback.extract_tb(error.__traceback__)
+            ours = [f for f in frames if Path(f.filename).parent == self._path.parent]
+            place = f" at {Path(ours[-1].filename).name}, line {ours[-1].lineno}" if ours else ""
+            fix = f"Run: track test {self.lesson.number}"
+            raise TrackError(  # without the traceback, which would show a solution's lines
+                f"{self} {action} raised {type(error).__name__}{place}: {str(error)[:300]}\n"
+                + (fix if self.origin == "student" else "Its author should run: track teach check")
+            ) from None
+
+
+def choose_code(lesson: Lesson, study: Study | None = None, own: bool = False) -> Code:
+    """The solution, else the student's passing answer, else the truth. `own` prefers theirs."""
+    source = lesson.solution
+    if study and (own or source is None) and (answer := study.passing_answer(lesson)):
+        return Code(lesson, "student", answer)
+    if source is None:
+        return Code(lesson, "truth")
+    return Code(lesson, "solution", Answer(source, lesson.folder / "solution.py"))
+
+
+@contextlib.contextmanager
+def _as_when_graded(folder: Path) -> Iterator[None]:
+    """Earlier lessons can be imported, and a forgotten print does not flood the screen."""
+    sys.path.append(str(folder))
+    before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            yield
+    finally:
+        sys.dont_write_bytecode = before
+        sys.path.remove(str(folder))
+
+
+def _forget_imports(folder: Path) -> None:
+    """A notebook's process outlives edits to the earlier lessons that an answer imports."""
+    for file in folder.glob("*.py"):
+        if getattr(sys.modules.get(file.stem), "__file__", None) == str(file):
+            del sys.modules[file.stem]
