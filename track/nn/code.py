@@ -52,21 +52,17 @@ class Code:
                 a.astype(np.float64) if isinstance(a, np.ndarray) else a for a in arguments
             ]
         formula = self._functions[function.name]
-        with self._running(function.name):
+        try:
             result = formula(*arguments)
             parts = list(result) if isinstance(result, (tuple, list)) else [result]
-            self._check_shapes(function, values[function.parameters[0]].shape, parts)
+            _check_shapes(self.spec, function, arguments[0].shape, parts)
+        except (Exception, SystemExit) as error:
+            raise self._explain(function.name, error) from None  # a traceback shows source lines
         return parts
 
     @functools.cached_property
     def spec(self) -> Spec:
         return self.lesson.spec
-
-    def _check_shapes(self, function: Function, shape: Shape, parts: list[Any]) -> None:
-        kinds = self.spec.arrays.values()
-        wanted = [kind.shape(shape) for kind in kinds] if function.is_backward else [shape]
-        if [getattr(part, "shape", None) for part in parts] != wanted:
-            raise ValueError(f"the result should have shape {' and '.join(map(str, wanted))}")
 
     @functools.cached_property
     def _functions(self) -> dict[str, Formula]:
@@ -76,31 +72,30 @@ class Code:
         module.__file__ = str(self._path)
         sys.modules[module.__name__] = module
         _forget_imports(self._path.parent)
-        with self._running("Loading it"), np.errstate(all="ignore"):
-            exec(compile(self.answer.source, self._path, "exec"), vars(module))
-            return {name: getattr(module, name) for name in self.lesson.functions}
+        as_when_graded = _as_when_graded(self._path.parent)
+        try:
+            as_when_graded(exec)(compile(self.answer.source, self._path, "exec"), vars(module))
+            functions = {name: getattr(module, name) for name in self.lesson.functions}
+        except (Exception, SystemExit) as error:
+            raise self._explain("Loading it", error) from None
+        if self.origin == "student":
+            return {name: as_when_graded(function) for name, function in functions.items()}
+        return functions
 
-    @functools.cached_property
+    @property
     def _path(self) -> Path:
         return self.answer.path if self.answer else self.lesson.grader
 
-    @contextlib.contextmanager
-    def _running(self, action: str) -> Iterator[None]:
-        try:
-            if self.origin == "student":
-                with _as_when_graded(self._path.parent):
-                    yield
-            else:
-                yield
-        except (Exception, SystemExit) as error:
-            frames = traceback.extract_tb(error.__traceback__)
-            ours = [f for f in frames if Path(f.filename).parent == self._path.parent]
-            place = f" at {Path(ours[-1].filename).name}, line {ours[-1].lineno}" if ours else ""
-            fix = f"Run: track test {self.lesson.number}"
-            raise TrackError(  # without the traceback, which would show a solution's lines
-                f"{self} {action} raised {type(error).__name__}{place}: {str(error)[:300]}\n"
-                + (fix if self.origin == "student" else "Its author should run: track teach check")
-            ) from None
+    def _explain(self, action: str, error: BaseException) -> TrackError:
+        frames = traceback.extract_tb(error.__traceback__)
+        theirs = [frame for frame in frames if Path(frame.filename).parent == self._path.parent]
+        place = f" at {Path(theirs[-1].filename).name}, line {theirs[-1].lineno}" if theirs else ""
+        fix = "Its author should run: track teach check"
+        if self.origin == "student":
+            fix = f"Fix it, then run: track test {self.lesson.number}"
+        return TrackError(
+            f"{self} {action} raised {type(error).__name__}{place}: {str(error)[:300]}\n{fix}"
+        )
 
 
 def choose_code(lesson: Lesson, study: Study | None = None, own: bool = False) -> Code:
@@ -113,13 +108,21 @@ def choose_code(lesson: Lesson, study: Study | None = None, own: bool = False) -
     return Code(lesson, "solution", Answer(source, lesson.folder / "solution.py"))
 
 
+def _check_shapes(spec: Spec, function: Function, shape: Shape, parts: list[Any]) -> None:
+    wanted = [shape]
+    if len(spec.arrays) > 1 and function.is_backward:
+        wanted = [kind.shape(shape) for kind in spec.arrays.values()]
+    if [getattr(part, "shape", None) for part in parts] != wanted:
+        raise ValueError(f"the result should have shape {' and '.join(map(str, wanted))}")
+
+
 @contextlib.contextmanager
 def _as_when_graded(folder: Path) -> Iterator[None]:
     """Earlier lessons can be imported, and a forgotten print does not flood the screen."""
     sys.path.append(str(folder))
     before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
-        with contextlib.redirect_stdout(io.StringIO()):
+        with contextlib.redirect_stdout(io.StringIO()), np.errstate(all="ignore"):
             yield
     finally:
         sys.dont_write_bytecode = before

@@ -11,7 +11,7 @@ from track.nn.shapes import Shape, show_shape, widened
 class Linear(Layer):
     def forward(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         rows = widened(x).reshape(-1, x.shape[-1])  # one matrix product serves both ranks
-        out = rows @ widened(self.parameters["weight"]).T
+        out = rows.dot(widened(self.parameters["weight"]).T)
         if "bias" in self.parameters:
             out += widened(self.parameters["bias"])
         return out.reshape(*x.shape[:-1], out.shape[-1]), rows
@@ -20,12 +20,12 @@ class Linear(Layer):
         self, grad_output: np.ndarray, saved: np.ndarray, wants_x: bool
     ) -> tuple[np.ndarray | None, Arrays]:
         grad = widened(grad_output).reshape(-1, grad_output.shape[-1])
-        gradients = {"weight": grad.T @ saved}
+        gradients = {"weight": grad.T.dot(saved)}
         if "bias" in self.parameters:
-            gradients["bias"] = grad.sum(axis=0)
+            gradients["bias"] = np.einsum("rw->w", grad)  # sum(axis=0) is slower on short rows
         if not wants_x:
             return None, gradients
-        grad_x = grad @ widened(self.parameters["weight"])
+        grad_x = grad.dot(widened(self.parameters["weight"]))
         return grad_x.reshape(*grad_output.shape[:-1], saved.shape[-1]), gradients
 
 

@@ -27,7 +27,8 @@ class Network:
         self.training = True
         self._saved: list[Any] = []
         self._batch = 0
-        self._values = math.prod(plan.input) + sum(step.values for step in plan.steps)
+        values = math.prod(plan.input) + sum(step.values for step in plan.steps)
+        self.largest_batch = max(1, limits.VALUES // values)
 
     def __repr__(self) -> str:
         return str(self.plan)
@@ -44,10 +45,6 @@ class Network:
     @property
     def parameter_count(self) -> int:
         return self.plan.parameter_count
-
-    @property
-    def largest_batch(self) -> int:
-        return max(1, limits.VALUES // self._values)
 
     def train(self) -> Self:
         self.training = True
@@ -103,7 +100,7 @@ class Network:
             raise TrackError(
                 f"The {role} has shape {list(values.shape)}, and should be {show_shape(shape)}."
             )
-        if not np.can_cast(values.dtype, np.float64):
+        if values.dtype != self.dtype and not np.can_cast(values.dtype, np.float64):
             raise TrackError(f"The {role} holds {values.dtype}, and should hold real numbers.")
         if len(values) > self.largest_batch:
             raise TrackError(

@@ -20,13 +20,13 @@ def reference_pages(course: Course) -> dict[str, str]:
     """Each file's name and text. They depend on the course alone, never on a workspace."""
     catalogue = Catalogue(course)
     pages = {f"{name}.md": page(catalogue, name) for name in catalogue.names}
-    pages["README.md"] = index(catalogue)
+    pages["README.md"] = index(catalogue, link="[{0}]({0}.md)")
     return {name: f"{_GENERATED}\n\n{text}" for name, text in pages.items()}
 
 
-def index(catalogue: Catalogue) -> str:
+def index(catalogue: Catalogue, link: str = "`{0}`") -> str:
     operators = [catalogue.find(name)[0] for name in catalogue.names]
-    rows = [[f"[{o.name}]({o.name}.md)", o.category, o.summary] for o in operators]
+    rows = [[link.format(o.name), o.category, o.summary] for o in operators]
     return (
         "# Operators\n\n"
         "`track ref NAME` shows one of these pages, and `track net` chains them into a network.\n\n"
