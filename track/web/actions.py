@@ -1,0 +1,25 @@
+"""What every action starts with: a fresh look at the course, and a place for what goes wrong."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+
+from track import TrackError
+from track.course import Lesson
+from track.workspace import Study
+
+
+def find(name: str) -> tuple[Study, Lesson]:
+    """Read anew each time, so that the instructor's changes apply to a page that is open."""
+    study = Study.find()
+    return study, study.course.find(name)
+
+
+@contextlib.contextmanager
+def problems_to(show: Callable[[str], object]) -> Iterator[None]:
+    """A problem that the student can fix ends the block, and goes to `show` as a message."""
+    try:
+        yield
+    except TrackError as error:
+        show(str(error))
+    except OSError as error:
+        show(f"{error.filename or 'Error'}: {error.strerror or error}.")

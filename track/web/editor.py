@@ -1,0 +1,51 @@
+"""The code editor and its buttons. Its text lives in the browser: see static/editor.js."""
+
+import json
+
+from nicegui import ui
+
+from track.web.actions import find, problems_to
+from track.web.widgets import button, problem, question
+from track.workspace.drafts import Draft
+
+# editor.js writes into these.
+_STATUS = '<span id="saved"></span>'
+_NOTICES = '<div id="unsaved" class="problem" role="alert"></div><div id="notices"></div>'
+
+
+def editor(draft: Draft) -> None:
+    name = draft.shown(draft.path)
+    dialog, yes = question(f"Replace {name} with a fresh stub? A copy of it is kept.", "Replace it")
+    yes.on("click", js_handler="() => answer.reset()")
+    ui.on("reset", lambda: _reset(draft.lesson.id))
+    with ui.element().classes("file"):
+        ui.label(name).classes("name")
+        ui.html(_STATUS, sanitize=False).classes("status")
+        button("Reset", dialog.open, "quiet")
+    ui.html(_NOTICES, sanitize=False)
+    with problems_to(_unreadable):
+        code = ui.codemirror(draft.read(), language="Python", indent="    ", line_wrapping=True)
+        where = json.dumps({"lesson": draft.lesson.id, "file": str(draft.path)})
+        code.on("vnode-mounted", js_handler=f"() => answer.attach({code.id}, {where})")
+        with ui.element().classes("buttons run"):
+            button("Run Tests", look="primary").on("click", js_handler="() => answer.run()")
+            ui.label("Running…").classes("running")
+            ui.label("Edited since the last run").classes("outdated")
+            ui.label("Ctrl/⌘ Enter to run · Esc, Tab to leave").classes("note")
+
+
+def _unreadable(message: str) -> None:
+    problem(f"{message} The file is untouched. Fix it and reload this page, or use Reset.")
+
+
+def _reset(name: str) -> None:
+    with problems_to(_reload):
+        study, lesson = find(name)
+        kept, draft = study.reset(lesson), Draft(study.workspace, lesson)
+        _reload(
+            "This is a fresh stub." + (f" Your old file is {draft.shown(kept)}." if kept else "")
+        )
+
+
+def _reload(notice: str) -> None:
+    ui.run_javascript(f"answer.reload({json.dumps(notice)})")

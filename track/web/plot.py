@@ -1,0 +1,47 @@
+"""The plot. It is made in another process, so that it never holds up the next Run Tests."""
+
+import asyncio
+import base64
+
+from nicegui import run, ui
+from nicegui.events import GenericEventArguments
+
+from track.course import Lesson
+from track.grading.answer import Answer
+from track.web.drawing import draw
+
+_one_at_a_time = asyncio.Lock()  # a second plot at once would start a second process, cold
+
+
+async def warm_up(lesson: Lesson) -> None:
+    async with _one_at_a_time:
+        await run.cpu_bound(draw, lesson, None, False)
+
+
+class Plot:
+    def __init__(self, lesson: Lesson) -> None:
+        self.lesson = lesson
+        self.answer: Answer | None = None
+        self.dark = False
+        self.requests = 0
+        self.image = ui.element("img").classes("plot")
+        ui.on("colours", self._recolour)  # editor.js sends it at the start too
+
+    async def show(self, answer: Answer | None) -> None:
+        """Without an answer, the true curves alone."""
+        self.answer = answer
+        self.requests += 1
+        request = self.requests
+        self.image.props("aria-busy=true")
+        async with _one_at_a_time:
+            if request < self.requests:
+                return
+            svg = await run.cpu_bound(draw, self.lesson, answer, self.dark)
+        if request == self.requests and not self.image.is_deleted:
+            source = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}" if svg else None
+            words = "Your curves over the true ones" if answer else "The true curves"
+            self.image.props.update({"src": source, "alt": words, "aria-busy": "false"})
+
+    async def _recolour(self, event: GenericEventArguments) -> None:
+        self.dark = event.args == "dark"
+        await self.show(self.answer)
