@@ -112,10 +112,15 @@ FORWARD_MISTAKES = [
         [
             lambda x, k: 1 / (1 + np.exp(-x) + k),
             lambda x, k: s(x) / (1 + k * s(np.abs(x))),
-            lambda x, k: np.clip(s(x), k, 1 - k),
         ],
         "A small safety margin keeps your result from reaching its limits. None is needed: the "
         "denominator is never below 1.",
+        k=(1e-3, 1e-4, 1e-5, 1e-6),
+    ),
+    Mistake(
+        "output-clipped",
+        lambda x, k: np.clip(s(x), k, 1 - k),
+        "Your result is clipped just short of 0 and 1. Sigmoid itself comes as close as it likes.",
         k=(1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8),
     ),
 ]

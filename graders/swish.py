@@ -161,7 +161,7 @@ BACKWARD_MISTAKES = [
     ),
     Mistake(
         "x-taken-for-output",
-        [lambda g, x: g * (x + s(x) * (1 - x)), lambda g, x: g * x * (1 - x)],
+        lambda g, x: g * x * (1 - x),
         "You treat x as though it were the saved output. This backward receives the input.",
         hint=2,
     ),

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from track.classroom.sandbox import sandbox_problem
 from track.cli import track
 from track.course import Course, builtin_root
 from track.grading.answer import Answer
@@ -14,6 +15,8 @@ from track.grading.answer import Answer
 COURSE = Course(builtin_root())
 TRACK = shutil.which("track", path=Path(sys.executable).parent)
 every_lesson = pytest.mark.parametrize("lesson", COURSE.lessons, ids=lambda lesson: lesson.id)
+NO_SANDBOX = sandbox_problem()
+needs_sandbox = pytest.mark.skipif(bool(NO_SANDBOX), reason=str(NO_SANDBOX))
 
 WRONG_MISH = """\
 import numpy as np
@@ -90,3 +93,31 @@ def page():
         browser = playwright.chromium.launch(executable_path=browser_path, args=["--disable-quic"])
         yield browser.new_context(viewport={"width": 1366, "height": 900}).new_page()
         browser.close()
+
+
+def hand_in(files, folder="class"):
+    for name, content in files.items():
+        (path := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(content, "utf-8")
+
+
+def install(package, environment):
+    """A new environment with the package in it, and no extras."""
+    uv = [sys.executable, "-m", "uv", "--quiet"]
+    subprocess.run(
+        [*uv, "venv", "--no-project", "--python", sys.executable, environment], check=True
+    )
+    subprocess.run(
+        [*uv, "pip", "install", "--no-config", "--python", environment, package], check=True
+    )
+    return environment
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    subprocess.run(
+        [sys.executable, "-m", "uv", "build", "-q", "--wheel", "-o", folder, COURSE.root],
+        check=True,
+    )
+    return install(next(folder.glob("*.whl")), folder / "venv")

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from track import TrackError
-from track.cli import learn, run_tests, tools
+from track.cli import lab, learn, run_tests, serve, teach, tools
 from track.cli.console import CouldNotRun, prepare_streams
 
 
@@ -52,6 +52,12 @@ for command in (
     learn.reset,
     tools.watch,
     tools.plot,
+    tools.notebook,
+    serve.serve,
+    lab.ref,
+    lab.net,
+    lab.train,
+    teach.teach,
 ):
     track.add_command(command)
 

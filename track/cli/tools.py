@@ -8,6 +8,7 @@ import click
 from track import TrackError
 from track.cli.console import say, shown
 from track.cli.learn import lesson_argument, pick
+from track.workspace import Study
 
 
 @click.command()
@@ -44,6 +45,32 @@ def plot(name: str | None, out: Path | None, file: Path | None) -> None:
         out = study.workspace.folder / f"{lesson.name}.png"
     out.write_bytes(plot_image(panels, out.suffix.lower()[1:]))
     say(f"Wrote {shown(out)}")
+
+
+@click.command()
+@lesson_argument
+@click.option("--port", type=click.IntRange(1, 65535), metavar="N", help="JupyterLab's port.")
+@click.option("--no-browser", is_flag=True, help="Print the address, and open no browser.")
+@click.option("--copy-only", is_flag=True, help="Only copy the notebooks, for another editor.")
+def notebook(name: str | None, port: int | None, no_browser: bool, copy_only: bool) -> None:
+    """Work in JupyterLab.
+
+    Copies the notebooks to your workspace first. One that you have already is left alone.
+    """
+    study = Study.find()
+    lesson = study.course.find(name) if name else None
+    if not copy_only:
+        require_extra("jupyter", "jupyterlab", "ipywidgets")
+    copied, folder = study.copy_notebooks(lesson), study.workspace.folder
+    say(f"Copied {len(copied)} new notebook{'s' * (len(copied) != 1)} to {shown(folder)}")
+    if copy_only:
+        return
+    first = study.workspace.notebook(lesson) if lesson else min(folder.glob("*.ipynb"), default="")
+    options = [f"--ServerApp.root_dir={folder}", "--allow-root"]  # root is usual in containers
+    options += ["--no-browser"] * no_browser + [f"--port={port}"] * bool(port)
+    from jupyterlab.labapp import main
+
+    main(argv=[str(first), *options])  # type: ignore[no-untyped-call]
 
 
 def require_extra(extra: str, *modules: str) -> None:

@@ -11,7 +11,7 @@ import track
 from track import TrackError
 from track.course.lesson import FOLDER_NAME, Lesson, plain
 from track.course.policy import POLICY_FILE, Policy, read_policy
-from track.course.rules import Rules
+from track.course.rules import Rules, now
 from track.grading.answer import is_notebook, read_cells, read_source
 from track.grading.cells import defined_names
 
@@ -34,14 +34,21 @@ class Course:
 
     @functools.cached_property
     def policy(self) -> Policy:
-        return read_policy(self.root / POLICY_FILE, lambda name: _named(name, self.all_lessons).id)
+        return read_policy(self.root / POLICY_FILE, lambda name: self.named(name).id)
 
     def rules(self, lesson: Lesson) -> Rules:
         return self.policy.rules(lesson)
 
+    def hints_open_to_all(self, lesson: Lesson) -> int:
+        return min(len(lesson.hints), self.rules(lesson).hints_open(0, now()))
+
+    def named(self, name: str) -> Lesson:
+        """Like `find`, but also among the lessons that the policy leaves out."""
+        return _named(name, self.all_lessons)
+
     def find(self, name: str) -> Lesson:
         """The lesson that someone means by `7`, `mish`, `Mish`, `lessons/07-mish/` and so on."""
-        lesson = _named(name, self.all_lessons)
+        lesson = self.named(name)
         if lesson not in self.lessons:
             raise TrackError(f"{lesson.id} is not included in this course.")
         return lesson
@@ -51,18 +58,18 @@ class Course:
         source = "\n".join(read_cells(path)) if is_notebook(path) else read_source(path)
         names = defined_names(source)
         defined = [lesson for lesson in self.lessons if names.intersection(lesson.functions)]
-        return defined or self.named_by(path)
+        return defined or self.named_in(path.stem)
 
-    def named_by(self, path: Path) -> list[Lesson]:
-        """The lesson that a name such as `Mish (1).py` or `07-mish-final.ipynb` points to."""
-        words = re.findall(r"[a-z]+", path.stem.casefold())
+    def named_in(self, text: str) -> list[Lesson]:
+        """The lesson that a name such as `Mish (1)` or `07-mish-final` points to."""
+        words = re.findall(r"[a-z]+|\d+", text.casefold())
         phrases = {"".join(words[i : i + n]) for i in range(len(words)) for n in (1, 2, 3)}
         found = [lesson for lesson in self.lessons if lesson.names & phrases]
         return [a for a in found if not any(b.name.endswith(f"_{a.name}") for b in found)]
 
     def infer(self, path: Path) -> Lesson:
         found = self.answered_by(path)
-        found = [lesson for lesson in self.named_by(path) if lesson in found] or found
+        found = [lesson for lesson in self.named_in(path.stem) if lesson in found] or found
         if len(found) == 1:
             return found[0]
         choices = " or ".join(lesson.id for lesson in found)

@@ -4,7 +4,7 @@ import difflib
 import math
 import re
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any
@@ -26,7 +26,7 @@ class Policy:
 
     def rules(self, lesson: Lesson) -> Rules:
         if not self.exists:
-            return LEARNING_ALONE
+            return replace(LEARNING_ALONE, points=0) if lesson.elective else LEARNING_ALONE
         layers = ["all", *(["electives"] if lesson.elective else []), lesson.id]
         return Rules(**{k: v for name in layers for k, v in self.tables.get(name, {}).items()})
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from track.grading import checks, tolerance
-from track.grading.cases import Case, Sample, fill, make_case, spread_out, turns
+from track.grading.cases import Case, Sample, fill, make_case, make_cases, spread_out, turns
 from track.grading.checks import Fault, Judge
+from track.grading.dtypes import every_finite, float_info
 from track.grading.outcome import Outcome
 from track.grading.spec import Function, Spec
-from track.grading.worker.arrays import dtype_named
 
 FLOATS = ("float16", "bfloat16", "float32", "float64")
 
@@ -52,18 +52,17 @@ def names(function: Function) -> list[str]:
     return [*FLOATS] if "output" in function.parameters else [*FLOATS, "integers"]
 
 
-@functools.lru_cache(maxsize=14)
-def cases(spec: Spec, function: Function, name: str) -> list[Case]:
-    return [make_case(spec, function, sample) for sample in _samples(spec, name)]
+@functools.lru_cache(maxsize=8)
+def cases(spec: Spec) -> dict[Function, dict[str, list[Case]]]:
+    samples = {name: list(_samples(spec, name)) for name in names(spec.forward)}
+    return {
+        function: {name: make_cases(spec, function, samples[name]) for name in names(function)}
+        for function in spec.functions
+    }
 
 
 def judge(name: str) -> Judge:
     return {"tails": _tails, "nan": _nan, "integers": _integers}.get(name, _in_dtype)
-
-
-def every_finite(dtype: str) -> np.ndarray:
-    values = np.arange(2**16, dtype=np.uint16).view(dtype_named(dtype)).astype(np.float64)
-    return np.sort(values[np.isfinite(values)])
 
 
 def _in_dtype(case: Case, outcome: Outcome) -> Fault | None:
@@ -72,13 +71,13 @@ def _in_dtype(case: Case, outcome: Outcome) -> Fault | None:
     dtype = case.sample.dtype
     if any(part.kind != dtype for part in outcome.parts):
         return Fault("dtype", _PROMOTION.format(dtype=dtype))
-    info = tolerance.float_info(dtype)
+    info = float_info(dtype)
     if fault := checks.stability(case, outcome):
-        largest = float(info.max)
+        largest = info.largest
         return Fault(fault.kind, _RANGE.format(dtype=dtype, largest=largest, log=np.log(largest)))
     if checks.value(case, outcome):
         reason = _LONG_SUM if case.x.size > 16 else _ROUNDING
-        return Fault("value", reason.format(dtype=dtype, bits=info.nmant + 1))
+        return Fault("value", reason.format(dtype=dtype, bits=info.bits))
     return None
 
 
@@ -128,9 +127,9 @@ def _inputs(spec: Spec, name: str) -> Iterator[np.ndarray]:
     if name in ("float16", "bfloat16"):
         values = every_finite(name)
     else:
-        info = tolerance.float_info("float64" if name == "tails" else name)
-        powers = np.linspace(np.log10(float(info.tiny)), np.log10(float(info.max)), 3000)[:-1]
-        sizes = [10**powers, [float(info.max)], np.arange(0, 50, 1 / 32), np.arange(50, 800, 0.5)]
+        info = float_info("float64" if name == "tails" else name)
+        powers = np.linspace(np.log10(info.tiny), np.log10(info.largest), 3000)[:-1]
+        sizes = [10**powers, [info.largest], np.arange(0, 50, 1 / 32), np.arange(50, 800, 0.5)]
         values = np.sort(np.concatenate([*sizes, *(-np.array(s) for s in sizes)]))
     yield spread_out(spec, values)
     if spec.rows:  # neighbours, so that each row's spread fits the dtype
@@ -151,5 +150,5 @@ def _without_overflow(spec: Spec, sample: Sample) -> Sample:
     fits = np.ones(x.shape, bool)
     for function in spec.functions:
         for part in make_case(spec, function, sample).expected:
-            fits &= np.abs(part) <= float(tolerance.float_info(sample.dtype).max)
+            fits &= np.abs(part) <= float_info(sample.dtype).largest
     return sample.where(**{spec.x: np.where(fits, x, 0)})

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from track.grading import tolerance
+from track.grading.dtypes import round_to
 from track.grading.spec import Function, Scalar, Spec
-from track.grading.worker.arrays import dtype_named
 from track.grading.worker.wire import pack
 
 Rule = Callable[[np.ndarray], np.ndarray]  # from the truth's size to the error allowed
@@ -82,10 +82,10 @@ def make_case(spec: Spec, function: Function, sample: Sample) -> Case:
         name: "float64" if whole and name != spec.x else sample.dtype
         for name in (*spec.arrays, "grad_output", "output")
     }
-    values |= {name: _round_to(values[name], dtypes[name]) for name in dtypes if name in values}
+    values |= {name: _frozen(values[name], dtypes[name]) for name in dtypes if name in values}
     if "output" in function.parameters and "output" not in values:
         output = spec.forward.truth(*_arguments(spec.forward, values).values())
-        values["output"] = _round_to(output, dtypes["output"])
+        values["output"] = _frozen(output, dtypes["output"])
     arguments = _arguments(function, values)
     inputs = _with_defaults(function, arguments)
     expected = as_parts(function.truth(*inputs))
@@ -115,9 +115,9 @@ def _with_defaults(function: Function, arguments: dict[str, Any]) -> list[Any]:
     return [known[name] for name in function.parameters]
 
 
-def _round_to(values: Any, dtype: str) -> np.ndarray:
+def _frozen(values: Any, dtype: str) -> np.ndarray:
     """A read-only float64 copy: cases are shared, so no formula may write into one."""
-    rounded = np.asarray(values).astype(dtype_named(dtype)).astype(np.float64, copy=False)
+    rounded = round_to(values, dtype)
     rounded.flags.writeable = False
     return rounded
 

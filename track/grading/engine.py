@@ -31,6 +31,7 @@ def grade(
     watched = [f.forbidden_helper for f in spec.functions if f.forbidden_helper]
     with np.errstate(all="ignore"), Remote(launcher, answer, watched) as remote:
         cases = required_cases(spec, seed)  # while the worker starts
+        extra = bonus_checks.cases(spec) if bonus else {}
         try:
             loaded = remote.load()
         except Stopped as stop:
@@ -47,7 +48,7 @@ def grade(
             done[spec.backward] = _with_consistency(done[spec.backward], spec, remote, bonus)
         for function, report in done.items():
             if bonus and report.checks[0].status == "passed":
-                done[function] = _with(report, *_bonus(spec, function, remote))
+                done[function] = _with(report, *_bonus(spec, function, remote, extra[function]))
     return Report(lesson, tuple(done[f] for f in spec.functions), printed=loaded.printed)
 
 
@@ -165,6 +166,8 @@ def _with_consistency(
         agrees = relations.agrees_with_forward(Trial(spec, spec.backward, remote, []))
     except Stopped as stop:
         return _not_run(spec.backward, explain_stop(stop, report.name), bonus)
+    if agrees is None:
+        return report
     if agrees:
         return _with(report, Check(report.name, "consistency", "passed"))
     message = f"Called after forward, it disagrees with forward's slope. {NEEDS_FORWARD.message}"
@@ -172,12 +175,14 @@ def _with_consistency(
     return _with(report, failed)
 
 
-def _bonus(spec: Spec, function: Function, remote: Remote) -> Iterator[Check]:
-    for name in bonus_checks.names(function):
+def _bonus(
+    spec: Spec, function: Function, remote: Remote, extra: dict[str, list[Case]]
+) -> Iterator[Check]:
+    for name, cases in extra.items():
         check = Check(function.name, name, "passed", tier="bonus")
         judge = bonus_checks.judge(name)
         try:
-            trial = Trial.run(spec, function, remote, bonus_checks.cases(spec, function, name))
+            trial = Trial.run(spec, function, remote, cases)
             if failure := next(iter(failures(judge, trial.calls)), None):
                 small = shrink(trial, judge, failure)
                 message = small.fault.message

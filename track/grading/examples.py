@@ -8,10 +8,11 @@ import numpy as np
 
 from track.grading.cases import Case
 from track.grading.checks import wrong_entries
+from track.grading.dtypes import round_to
 from track.grading.outcome import Event, Part
 from track.grading.report import Example
 from track.grading.trial import Failure
-from track.grading.worker.arrays import LAYOUTS, dtype_named
+from track.grading.worker.arrays import LAYOUTS
 
 Fact = tuple[str, str]
 _SHOWN = 36  # entries
@@ -113,10 +114,9 @@ def _array(values: np.ndarray, dtype: str) -> str:
         if dtype == "int64":
             return str(int(item))
         short = (float(f"{item:.{digits}g}") for digits in range(1, 18))
-        same = next((s for s in short if float(np.array(s).astype(kind)) == item), item)
+        same = next((s for s in short if round_to(s, dtype) == item), item)
         return "np.nan" if item != item else re.sub(r"\.0$", ".", repr(same))
 
-    kind = dtype_named(dtype)
     module = "ml_dtypes" if dtype == "bfloat16" else "np"
     option = "" if dtype in ("float64", "int64") else f", {module}.{dtype}"
     if not values.size:

@@ -12,6 +12,7 @@ from track.grading.spec import Formula, Function, Spec
 from track.grading.trial import Call, Failure, Trial, failures
 
 _SPARE_LINES = 20  # room for a library that takes another branch on a larger array
+_AWAY_FROM_KINKS = (-3.37, -1.43, -0.61, 0.27, 1.19, 2.63)
 STEP = 1e-4
 
 
@@ -56,9 +57,9 @@ def growing_work(calls: Sequence[Call]) -> tuple[Call, Call] | None:
 class Nudge:
     """One input moved a small step either way, for a central difference."""
 
-    def __init__(self, spec: Spec, name: str, turn: int) -> None:
+    def __init__(self, spec: Spec, name: str, turn: int, scale: float = 1) -> None:
         rng = np.random.default_rng(turn)
-        x = rng.permutation([-3.5, -1.5, -0.5, 0.25, 1, 2.5]).reshape(2, 3)  # away from kinks
+        x = scale * rng.permutation(_AWAY_FROM_KINKS).reshape(2, 3)
         sample = fill(spec, np.array(x, ndmin=spec.min_rank), rng, turn, repeat=False)
         start = sample.values[name]
         self.part = list(spec.arrays).index(name)
@@ -93,14 +94,19 @@ def nudges(spec: Spec) -> list[Nudge]:
     return [Nudge(spec, name, turn) for name in spec.arrays for turn in turns(spec)]
 
 
-def agrees_with_forward(trial: Trial) -> bool:
-    """Whether backward matches central differences of the student's own forward."""
+def agrees_with_forward(trial: Trial) -> bool | None:
+    """Whether backward matches central differences of the student's own forward.
+
+    None if forward gives nothing to take differences of.
+    """
     spec = trial.spec
     # The last forward call is on other values, in case backward remembers it.
     ends = [*(end for nudge in nudges(spec) for end in nudge.ends), _unrelated(spec)]
     forward = Trial.run(spec, spec.forward, trial.remote, ends).calls
     backward = Trial.run(spec, spec.backward, trial.remote, [n.center for n in nudges(spec)]).calls
-    if any(failures(checks.shape, [*forward, *backward])):
+    if any(failures(checks.shape, forward)):
+        return None
+    if any(failures(checks.shape, backward)):
         return False
     values = [outcome.arrays[0] for _, outcome in forward]
     return all(

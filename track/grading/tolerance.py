@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from track.grading.worker.arrays import dtype_named
+from track.grading.dtypes import float_info
 
 ABSOLUTE = 1e-9
 RELATIVE = 1e-7
@@ -18,17 +18,11 @@ def required(size: np.ndarray) -> np.ndarray:
 def in_dtype(size: np.ndarray, dtype: str) -> np.ndarray:
     """p * eps * max(1, size), where p is the number of bits in the significand."""
     info = float_info(dtype)
-    return (info.nmant + 1) * float(info.eps) * np.maximum(1, size)
+    return info.bits * info.eps * np.maximum(1, size)
 
 
 def in_tails(size: np.ndarray) -> np.ndarray:
     return np.where(size >= 1e-290, 1e-9 * size, np.inf)
-
-
-def float_info(dtype: str) -> Any:
-    import ml_dtypes
-
-    return ml_dtypes.finfo(dtype_named(dtype))  # type: ignore[no-untyped-call]
 
 
 # For a grader's properties. They can be strict, because the engine never lets a property fail

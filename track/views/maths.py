@@ -11,7 +11,7 @@ _ONE_THING = re.compile(r"[\w∂'²³.]+(\([^()]*\))?|\([^()]*\)[²³]?")
 
 
 def plain_maths(markdown: str) -> str:
-    """The Markdown with each formula as code. Fractions and exponents get the brackets they need."""
+    """The Markdown with each formula as code, and brackets where fractions need them."""
     context = get_default_latex_context_db()
     names = ("tanh", "log", "exp", "max", "min")
     macros = [MacroTextSpec(name, name) for name in names]

@@ -8,7 +8,7 @@ from typing import Literal
 from track import TrackError
 from track.course import Course, Lesson, find_course
 from track.course.rules import now
-from track.grading.answer import Answer, is_notebook, read_source
+from track.grading.answer import Answer, is_notebook
 from track.grading.cells import holds_work
 from track.grading.report import Report
 from track.workspace.files import Workspace, find_workspace
@@ -93,11 +93,22 @@ class Study:
         return kept
 
     def answer_path(self, lesson: Lesson) -> Path | None:
-        """The workspace's .py file, unless that is untouched and there is a notebook."""
+        """The workspace's .py file, or its notebook if that holds the more recent work."""
         file, notebook = self.workspace.file(lesson), self.workspace.notebook(lesson)
-        if not notebook.exists():
+        if not _worked_in(lesson, notebook):
             return file if file.exists() else None
-        return file if file.exists() and _worked_in(file) else notebook
+        newer = _worked_in(lesson, file) and file.stat().st_mtime >= notebook.stat().st_mtime
+        return file if newer else notebook
+
+    def copy_notebooks(self, only: Lesson | None = None) -> list[Path]:
+        """Gives the student the course's notebooks. Returns those that were new to them."""
+        from track.course.notebooks import guides, lesson_notebook
+
+        texts = {} if only else guides(self.course)
+        for lesson in [only] if only else self.course.lessons:
+            texts[self.workspace.notebook(lesson).name] = lesson_notebook(lesson)
+        paths = {self.workspace.folder / name: text for name, text in texts.items()}
+        return [path for path, text in paths.items() if self.workspace.add(path, text)]
 
     def answer(self, lesson: Lesson) -> Answer:
         if not (path := self.answer_path(lesson)):
@@ -105,7 +116,7 @@ class Study:
         return lesson.read_answer(path)
 
     def stub_edited(self, lesson: Lesson) -> bool:
-        return _worked_in(lesson.folder / "stub.py")
+        return _worked_in(lesson, lesson.folder / "stub.py")
 
     def run_tests(
         self, lesson: Lesson, answer: Answer | None = None, bonus: bool = False, seed: int = 0
@@ -161,8 +172,8 @@ class Study:
         return lesson.solution
 
 
-def _worked_in(path: Path) -> bool:
+def _worked_in(lesson: Lesson, path: Path) -> bool:
     try:
-        return holds_work(read_source(path))
+        return path.exists() and holds_work(lesson.read_answer(path).source)
     except TrackError:  # unreadable: grading it will say why
-        return path.exists()
+        return True

@@ -136,14 +136,13 @@ def _finite_differences(evidence: Evidence) -> Diagnosis | None:
 
 
 def _cut_off(evidence: Evidence) -> Diagnosis | None:
-    """Exact in the middle, then abruptly wrong."""
+    """Exact in the middle, and wrong from some point to the end."""
     sweep = evidence.sweep
     if not np.isfinite(sweep.got).all():
         return None
     size = np.abs(sweep.x)
     edge = size[sweep.error > sweep.allowed / 1000].min()
-    beyond = (size > 1.5 * edge) & (np.sign(sweep.x) == np.sign(sweep.x[sweep.wrong][-1]))
-    if edge < 2 or not beyond.any() or np.mean(sweep.wrong[beyond]) < 0.05:
+    if edge < 2 or not sweep.wrong[size == size.max()].any():
         return None
     return Diagnosis(
         "clipped-too-early",

@@ -77,7 +77,8 @@ class Observer:
             self.notes["parts"], values = pack_result(function(*arguments), most)
             if changed := _changed(arguments, before):
                 self.notes["changed"] = changed
-            elif request["repeat"]:
+                arguments = list(unpack_arguments(request["arguments"], data))
+            if request["repeat"]:
                 values += self._repeat(function, arguments, request["trace"], values, most)
         except BaseException as error:
             return {"error": self._describe(error)}, b""

@@ -1,0 +1,195 @@
+"""`track teach grade`, from submissions to gradebooks."""
+
+import csv
+import json
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+from conftest import COURSE, TRACK, WRONG_MISH, grade, hand_in, needs_sandbox, solution
+
+from track import TrackError
+from track.classroom.canvas import Gradebook
+from track.classroom.results import LessonResult, StudentResult
+
+OVERFLOWS = solution("sigmoid") + "\nsigmoid_forward = lambda x: 1 / (1 + np.exp(-x))"
+
+
+def grades(folder="out"):
+    with Path(folder, "grades.csv").open(encoding="utf-8-sig", newline="") as file:
+        return {row["student"]: row for row in csv.DictReader(file)}
+
+
+@needs_sandbox
+def test_a_class_with_every_kind_of_student(cli):
+    own_sigmoid = "from sigmoid import sigmoid_forward as _sigmoid"
+    hand_in(
+        {
+            "Zoë/my sigmoid.py": solution("sigmoid"),
+            "Zoë/swish.py": solution("swish").replace(
+                "from track.helpers import _sigmoid", own_sigmoid
+            ),
+            "Zoë/mish.py": solution("mish"),
+            "=1+1/mish.py": WRONG_MISH + "print('<script>')",
+            "partial/sigmoid.py": OVERFLOWS,
+            "partial/mish.py": WRONG_MISH,
+            "looper/relu.py": solution("relu")
+            + "def relu_forward(x):\n    while True: print('x' * 999)",
+            "looper/mish.py": solution("mish"),
+            "crasher/relu.py": "import os\nos.kill(os.getppid(), 9)\nos.abort()\nrelu_forward = 1",
+            "crasher/mish.py": solution("mish"),
+            "absent/notes.txt": "",
+        }
+    )
+    result = cli("teach", "grade", "class", "--out", "out")
+    rows = grades()
+    assert {name: row["07-mish"] for name, row in rows.items()} == {
+        "'=1+1": "0.5",
+        "absent": "0",
+        "crasher": "1",
+        "looper": "1",
+        "partial": "0.5",
+        "Zoë": "1",
+    }
+    assert (rows["Zoë"]["06-swish"], rows["Zoë"]["points"], rows["looper"]["01-relu"]) == (
+        "1",
+        "30",
+        "0.5",
+    )
+    assert (
+        float(rows["partial"]["02-sigmoid"]) == grade("sigmoid", OVERFLOWS).to_json()["score"] < 1
+    )
+    assert "softplus-derivative-missing (2)" in result.words
+    assert "absent: Not graded" in result.words
+    report = Path("out/report.html").read_text()
+    assert "chain rule stops one step early" in report
+    pages = {
+        s["student"]: Path("out", s["feedback"]).read_text()
+        for s in json.loads(Path("out/results.json").read_text())["students"]
+    }
+    assert "&lt;script&gt;" in pages["=1+1"]
+    assert not any(
+        "<script>" in page or "looper" in page for name, page in pages.items() if name != "looper"
+    )
+    assert not any(hint[:40] in page for page in pages.values() for hint in COURSE.find("7").hints)
+
+
+def test_points_bonus_and_the_next_hint_follow_the_policy(cli, monkeypatch):
+    cli("teach", "init", "course")
+    monkeypatch.chdir("course")
+    Path("course.toml").write_text(
+        "[all]\ninclude = false\n[lessons.7]\ninclude = true\npoints = 4\nbonus_points = 1\nhints = 1"
+    )
+    no_star = (
+        solution("mish") + "right = mish_forward\nmish_forward = lambda x: right(x.astype(float))"
+    )
+    hand_in({"a/mish.py": solution("mish"), "b/mish.py": no_star, "c/mish.py": WRONG_MISH})
+    cli("teach", "grade", "class", "--out", "out", "--no-sandbox")
+    assert [(row["07-mish"], row["points"]) for row in grades().values()] == [
+        ("1", "5"),
+        ("1", "4"),
+        ("0.5", "2"),
+    ]
+    assert "01-relu" not in grades()["a"]
+    assert "Reveal hint 2 next" in Path("out/report.html").read_text()
+
+
+def test_an_interrupted_run_resumes_and_changed_work_is_graded_again(cli, tmp_path):
+    log = tmp_path / "imports"
+    source = f"open({str(log)!r}, 'a').write('NAME ')\nimport time; time.sleep(0.2)\n{WRONG_MISH}"
+    hand_in(
+        {f"s{n}/mish.py": source.replace("NAME", f"s{n}") for n in range(3 * psutil.cpu_count())}
+    )
+    arguments = ["teach", "grade", "class", "--out", "out", "--no-sandbox"]
+    run = subprocess.Popen([TRACK, *arguments], stderr=subprocess.PIPE)
+    while not (done := [p for p in Path("out/.graded").glob("*.json") if p.stat().st_size]):
+        assert run.poll() is None
+        time.sleep(0.02)
+    family = psutil.Process(run.pid).children(recursive=True)
+    run.send_signal(signal.SIGINT)
+    assert b"Traceback" not in run.communicate()[1]
+    assert [p for p in psutil.wait_procs(family, timeout=3)[1] if p.status() != "zombie"] == []
+    first = done[0].name.partition("-")[0]
+    cli(*arguments)
+    assert log.read_text().split().count(first) == 1
+    assert {row["07-mish"] for row in grades().values()} == {"0.5"}
+    hand_in({f"{first}/mish.py": solution("mish")})
+    cli(*arguments)
+    assert grades()[first]["07-mish"] == "1"
+
+
+def test_without_a_sandbox_it_refuses(cli, monkeypatch):
+    hand_in({"a/mish.py": "open('ran', 'w')"})
+    monkeypatch.setenv("PATH", "")
+    result = cli("teach", "grade", "class", "--out", "out")
+    assert (result.exit_code, "--no-sandbox" in result.words) == (2, True)
+    assert list(Path().iterdir()) == [Path("class")]
+
+
+EXPORT = """\
+Student,ID,SIS Login ID,Section,Essay (5),Lesson 7: Mish (71),ReLU (72),Current Score
+    Points Possible,,,,100.00,20.00,5.00,(read only)
+"Doe, Jane",123,jd,"A",80.00,,4.00,80
+"Ng, Zoë",124,zng@example.edu,A,,3.00,,
+"Poe, Al",125,ap,A,,EX,,
+"Roe, Bo",126,br,A,,7.00,,
+"""
+
+
+def student(name, identity, system, score):
+    mish = LessonResult("mish.py", score, score == 1, None, [], [])
+    return StudentResult(name, name, identity, system, False, "", {"07-mish": mish})
+
+
+def fill(tmp_path, data, assignment=None):
+    (path := tmp_path / "export.csv").write_bytes(data)
+    students = [student("doejane", "123", "canvas", 0.5), student("Zng", "", "folder", 1)]
+    students += [student("Al Poe", "123", "moodle", 1), student("roebo", "999", "canvas", 1)]
+    return Gradebook(path, COURSE, COURSE.lessons, assignment).filled(students)
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: text.encode(),
+        lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: text.encode("cp1252"),
+        lambda text: (
+            text.replace(", ", "~")
+            .replace(",", ";")
+            .replace("~", ", ")
+            .replace(".00", ",00")
+            .encode()
+        ),
+        lambda text: ("Grades\n\n" + text.replace("\n", "\n,,,,,,,\n", 1)).upper().strip().encode(),
+    ],
+    ids=["clean", "bom and crlf", "cp1252", "semicolons", "title, empty row, upper case"],
+)
+def test_a_canvas_export_is_filled_in_and_otherwise_unchanged(tmp_path, save):
+    filled = fill(tmp_path, save(EXPORT))
+    assert filled.data == save(
+        EXPORT.replace("80.00,,", "80.00,10.00,").replace(",3.00,", ",20.00,")
+    )
+    assert [note.split()[0] for note in filled.notes] == ["roebo"]
+
+
+def test_one_canvas_column_can_take_the_total(tmp_path):
+    assert b'"A",7.14,,4.00' in fill(tmp_path, EXPORT.encode(), "essay").data
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (EXPORT.replace("Mish", "A").replace("ReLU", "B").encode(), "--assignment"),
+        (EXPORT.encode("utf-16"), "CSV UTF-8"),
+        (EXPORT.replace('"Poe, Al"', "Poe, Al, Jr").replace("EX,,", "EX,,1").encode(), "line 5"),
+        (EXPORT.replace("20.00", "lots").encode(), "line 2"),
+    ],
+    ids=["no column", "utf-16", "ragged", "points"],
+)
+def test_an_unclear_export_is_refused(tmp_path, data, cause):
+    with pytest.raises(TrackError, match=cause):
+        fill(tmp_path, data)

@@ -1,0 +1,189 @@
+"""Notebooks: saved ones, running ones, and the buttons in a real JupyterLab."""
+
+import json
+import random
+import re
+import subprocess
+from pathlib import Path
+
+import nbformat
+import psutil
+import pytest
+from conftest import COURSE, TRACK, WRONG_MISH, every_lesson, solution
+from nbclient import NotebookClient
+from nbformat.v4 import new_code_cell, new_notebook
+
+from track.course.notebooks import guides
+from track.workspace import Study
+
+STUB = COURSE.find("mish").stub
+SPREAD_OUT = [
+    "%matplotlib inline\n!echo hello\nimport numpy as np\nimport matplotlib.pyplot as plt",
+    "import scipy.special\nfrom track.helpers import _softplus",
+    "ONE = np.sqrt(1.0); x = input()",
+    "%%time\ndef gate(x):\n    return np.tanh(_softplus(x)) * (ONE\n        % 2)",
+    "def mish_forward(x):\n    return x * gate(x)\n\nplt.plot(mish_forward(x))\nnp.exp?",
+    "def mish_backward(g, x):\n    t = gate(x)\n    return g * (t + x * (1 - t**2) * "
+    "scipy.special.expit(x))",
+    "from track.notebook import buttons\nbuttons('mish')",
+    "%%bash\nfor x in 1; do :; done",
+    "while True: pass",
+    "this is not Python",
+    STUB,
+]
+
+
+def saved(cli, sources, counts=None):
+    counts = counts or [None] * len(sources)
+    cells = [new_code_cell(s, execution_count=n) for s, n in zip(sources, counts, strict=True)]
+    Path("Untitled.ipynb").write_text("\ufeff" + json.dumps(new_notebook(cells=cells)), "utf-8")
+    return json.loads(cli("test", "--file", "Untitled.ipynb", "--json").output)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_saved_notebook_passes_in_any_order_and_with_copies(cli, seed):
+    rng = random.Random(seed)
+    cells = SPREAD_OUT + rng.sample(SPREAD_OUT, 3)
+    assert saved(cli, rng.sample(cells, len(cells)) if seed else SPREAD_OUT)["passed"]
+
+
+def test_the_version_that_ran_last_is_graded(cli):
+    assert saved(cli, [WRONG_MISH, solution("mish")])["passed"]
+    assert not saved(cli, [WRONG_MISH, solution("mish")], counts=[9, 2])["passed"]
+
+
+def test_a_syntax_error_in_the_answer_is_reported(cli):
+    report = saved(cli, [solution("mish"), "def mish_forward(x)\n    return x"])
+    assert report["mistakes"][0]["id"] == "syntax-error"
+
+
+def test_a_value_is_built_up_in_order(cli):
+    cells = [
+        "k = undefined",
+        "k = [3]\nk.append(-1)\nscale = sum(k)",
+        "k = 1",
+        solution("mish").replace("return x *", "return scale / 2 * k * x *"),
+    ]
+    assert saved(cli, cells)["passed"]
+
+
+def execute(notebook, folder):
+    NotebookClient(notebook, timeout=120, resources={"metadata": {"path": str(folder)}}).execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert [
+        o.text for o in outputs if o.get("name") == "stderr" and "font cache" not in o.text
+    ] == []
+    return [output.get("data", {}) for output in outputs]
+
+
+@every_lesson
+@pytest.mark.parametrize("solved", [False, True], ids=["stub", "solved"])
+def test_a_lesson_notebook_runs(tmp_path, lesson, solved):
+    study = Study.find(tmp_path)
+    notebook = nbformat.read(*study.copy_notebooks(lesson), as_version=4)
+    nbformat.validate(notebook)
+    if solved:
+        next(cell for cell in notebook.cells if cell.id == "answer").source = lesson.solution
+    notebook.cells.append(
+        new_code_cell(
+            f"hint({lesson.number!r}); plot({lesson.number!r}); run_tests({lesson.number!r})"
+        )
+    )
+    *_, hint, picture, report = execute(notebook, study.workspace.folder)
+    assert "Hint 1 of 3" in hint["text/markdown"]
+    assert picture["image/png"]
+    assert ("Passed." if solved else "not written yet") in report["text/html"]
+    assert study.standing(lesson).state == ("passed" if solved else "new")
+
+
+@pytest.mark.parametrize("name", guides(COURSE))
+@pytest.mark.parametrize("solved", [False, True], ids=["stub", "solved"])
+def test_a_guide_runs(tmp_path, name, solved):
+    study = Study.find(tmp_path)
+    study.copy_notebooks()
+    for lesson in COURSE.lessons if solved else []:
+        study.workspace.file(lesson).write_text(lesson.solution)
+        assert study.run_tests(lesson).passed
+    notebook = nbformat.read(study.workspace.folder / name, as_version=4)
+    assert not any(cell.get("outputs") for cell in notebook.cells)
+    assert any("image/png" in data for data in execute(notebook, study.workspace.folder))
+
+
+def test_run_tests_grades_what_last_ran_and_survives_an_endless_loop(tmp_path):
+    test = "run_tests('mish')"
+    loop = "def gate(x):\n    while True: pass"
+    fix = "def gate(x):\n    return np.tanh(_softplus(x))"
+    sources = ["from track.notebook import run_tests", test, *SPREAD_OUT[:2], SPREAD_OUT[5]]
+    sources += ["mish_forward = lambda x: x * gate(x)", loop, test, fix, test]
+    outputs = execute(new_notebook(cells=list(map(new_code_cell, sources))), tmp_path)
+    before, hung, passed = (data for data in outputs if data)
+    assert "Run the cell with your code first" in before["text/plain"]
+    assert "still running after 3 s" in hung["text/html"]
+    assert "Passed." in passed["text/html"]
+
+
+def test_notebooks_are_copied_once_and_then_count_as_the_answer(cli):
+    cli("notebook", "--copy-only")
+    assert "started" not in cli().output
+    path = Path("workspace/07-mish.ipynb")
+    nbformat.write(new_notebook(cells=[new_code_cell(solution("mish"))]), path)
+    cli("start", "7")
+    assert "Copied 0" in cli("notebook", "--copy-only").output
+    assert cli("test", "7").exit_code == 0
+
+
+@pytest.fixture
+def lab(tmp_path, monkeypatch):
+    for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR"):
+        monkeypatch.setenv(name, str(tmp_path / name))
+    (tmp_path / "JUPYTER_CONFIG_DIR").mkdir()
+    offline = {
+        "LabApp": {
+            "news_url": None,
+            "extension_manager": "readonly",
+            "check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
+        }
+    }
+    (tmp_path / "JUPYTER_CONFIG_DIR/jupyter_server_config.json").write_text(json.dumps(offline))
+    command = [TRACK, "notebook", "7", "--no-browser"]
+    server = subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True)
+    try:
+        found = next(
+            filter(
+                None,
+                (re.search(r"(http://127\S+/lab)\S*(\?token=\w+)", line) for line in server.stderr),
+            )
+        )
+        yield f"{found[1]}/tree/07-mish.ipynb{found[2]}"
+    finally:
+        for process in (*psutil.Process(server.pid).children(recursive=True), server):
+            process.kill()
+        server.communicate()
+
+
+def test_the_buttons_in_jupyterlab(page, lab, tmp_path):
+    from playwright.sync_api import expect
+
+    page.goto(lab)
+    expect(page.get_by_text(re.compile(r"Python 3.*\| Idle"))).to_be_attached()
+    answer, buttons = (page.locator(".jp-CodeCell .cm-content").nth(n) for n in (0, 1))
+
+    def run(cell, source=None):
+        cell.click()
+        if source:
+            page.keyboard.press("ControlOrMeta+a")
+            page.keyboard.insert_text(source)
+        page.keyboard.press("Control+Enter")
+
+    page.locator(".jp-WindowedPanel-outer").evaluate("panel => panel.scrollTo(0, 1e6)")
+    run(answer, WRONG_MISH)
+    run(buttons)
+    page.get_by_role("button", name="Run Tests").click()
+    expect(page.locator(".track-report")).to_contain_text("the chain rule stops one step early")
+    page.get_by_role("button", name="Next hint").click()
+    expect(page.get_by_text("Hint 1 of 3")).to_be_visible()
+    page.screenshot(path=tmp_path / "lab.png")
+    run(answer, solution("mish"))
+    page.get_by_role("button", name="Run Tests").click()
+    expect(page.locator(".track-report")).to_contain_text("Passed.")
+    assert Study.find(tmp_path).standing(COURSE.find("mish")).state == "passed"

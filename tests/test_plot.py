@@ -1,0 +1,46 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import COURSE, WRONG_MISH, every_lesson, solution
+
+from track.grading.answer import Answer
+from track.grading.curves import X
+
+
+def curves(name, source):
+    return COURSE.find(name).curves(Answer(source, Path("/nowhere/answer.py")))
+
+
+@every_lesson
+def test_a_solution_lies_on_the_true_curves(lesson):
+    for panel in curves(lesson.id, lesson.solution):
+        for curve in panel.curves:
+            assert np.allclose(curve.student, curve.truth)
+            assert not curve.wrong.any()
+
+
+def test_the_wrong_region_is_marked():
+    forward, _ = curves("relu", solution("relu") + "relu_forward = abs")
+    assert np.array_equal(forward.curves[0].wrong, X < 0)
+
+
+@pytest.mark.parametrize(
+    "source", [COURSE.find("mish").stub, "def (", "import os\nmish_forward = lambda x: os._exit(1)"]
+)
+def test_the_target_is_drawn_when_there_is_nothing_else(source):
+    for panel in curves("mish", source):
+        assert panel.note
+        assert panel.curves[0].student is None
+        assert np.isfinite(panel.curves[0].truth).all()
+
+
+def test_the_command_writes_png_or_svg(cli):
+    cli("start", "7")
+    Path("workspace/mish.py").write_text(WRONG_MISH)
+    cli("plot", "7")
+    assert Path("workspace/mish.png").read_bytes().startswith(b"\x89PNG")
+    cli("plot", "7", "--out", "a.SVG")
+    assert "wrong here" in Path("a.SVG").read_text()
+    assert cli("plot", "7", "--out", "workspace/mish.py").exit_code == 2
+    assert Path("workspace/mish.py").read_text() == WRONG_MISH

@@ -1,0 +1,38 @@
+import queue
+import subprocess
+import threading
+
+import pytest
+from conftest import TRACK, WRONG_MISH, solution
+
+
+@pytest.mark.parametrize("polling", ["", "true"], ids=["events", "polling as under WSL"])
+def test_watch_follows_saves_and_keys(tmp_path, monkeypatch, polling):
+    monkeypatch.setenv("WATCHFILES_FORCE_POLLING", polling)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+    watch = subprocess.Popen([TRACK, "watch", "7"], cwd=tmp_path, **pipes)
+    lines = queue.Queue()
+    threading.Thread(target=lambda: [lines.put(line) for line in watch.stdout], daemon=True).start()
+
+    def sees(text):
+        return any(text in line for line in iter(lambda: lines.get(timeout=30), None))
+
+    folder = tmp_path / "workspace"
+    try:
+        assert sees("not written yet")
+        (folder / "mish.py").write_text(WRONG_MISH)
+        assert sees("returned  1.1167")
+        watch.stdin.write("h\n")
+        assert sees("Hint 1 of 3")
+        (folder / "parts.py").write_text(solution("mish"))
+        (folder / ".swap").write_text("from parts import *")
+        (folder / ".swap").replace(folder / "mish.py")
+        assert sees("Passed.")
+        (folder / "parts.py").write_text(WRONG_MISH)
+        assert sees("returned  1.1167")
+        watch.stdin.write("n\n")
+        assert sees("08-leaky-relu")
+        watch.stdin.write("q\n")
+        assert watch.wait(30) == 0
+    finally:
+        watch.kill()

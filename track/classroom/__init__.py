@@ -1,0 +1,1 @@
+"""For instructors: pacing, publishing, grading a class, and writing lessons."""
