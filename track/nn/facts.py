@@ -37,7 +37,7 @@ def safe_dtypes(code: Code) -> list[str]:
     return [
         dtype
         for dtype in DTYPES
-        if all(_accurate(code, c) for f in spec.functions for c in bonus.cases(spec, f, dtype))
+        if all(_accurate(code, c) for f in spec.functions for c in bonus.cases(spec)[f][dtype])
     ]
 
 
