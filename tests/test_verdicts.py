@@ -133,13 +133,12 @@ def test_verdicts_hold_over_20_seeds(lesson):
 
 
 def test_a_seed_draws_other_cases_and_the_same_ones_each_time():
-    from track.grading import strategies
+    from track.grading import drawn, recipes
 
     def draws(seed):
-        strategies._draw.cache_clear()
-        return [
-            s.values["x"].tolist() for s in strategies.drawn_samples(COURSE.find("mish").spec, seed)
-        ]
+        recipes.start_drawing.cache_clear()
+        recipes.recipes.cache_clear()
+        return [s.values["x"].tolist() for s in drawn.drawn_samples(COURSE.find("mish").spec, seed)]
 
     assert len(draws(1)) == 100
     assert draws(1) == draws(1) != draws(2)

@@ -1,5 +1,6 @@
 """The `track` command. Each command imports what it needs when it runs, to start quickly."""
 
+import gc
 import os
 import sys
 from typing import Any
@@ -64,5 +65,9 @@ for command in (
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting threads slows NumPy's import
+    gc.set_threshold(100_000)  # imports make many objects, and none of them is garbage
     prepare_streams(sys.stdout, sys.stderr)
-    track(prog_name="track")
+    try:
+        track(prog_name="track")
+    finally:
+        gc.freeze()  # spares Python a last search through them all

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from track import TrackError
 from track.grading.answer import Answer, read_answer
 from track.grading.launcher import Launcher, shared_launcher
+from track.grading.recipes import start_drawing
 from track.grading.report import Report
 
 if TYPE_CHECKING:
@@ -99,7 +100,8 @@ class Lesson:
         self, answer: Answer, bonus: bool = False, seed: int = 0, launcher: Launcher | None = None
     ) -> Report:
         launcher = launcher or shared_launcher()
-        launcher.prepare(answer.source, bonus)  # it starts up while the engine is imported
+        start_drawing(seed)  # these two processes start up while the engine is imported
+        launcher.prepare(answer.source, bonus)
         from track.grading.engine import grade
         from track.grading.spec import blaming
 

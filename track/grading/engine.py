@@ -13,6 +13,7 @@ from track.grading.cases import Case, make_cases
 from track.grading.checks import Judge
 from track.grading.diagnosis import diagnose, diagnose_values
 from track.grading.diagnosis.symptoms import LOOP, NEEDS_FORWARD
+from track.grading.drawn import drawn_samples
 from track.grading.examples import describe
 from track.grading.fixed import fixed_samples
 from track.grading.launcher import Launcher
@@ -21,7 +22,6 @@ from track.grading.report import Check, Diagnosis, Example, FunctionReport, Repo
 from track.grading.shrink import shrink
 from track.grading.spec import Function, Spec
 from track.grading.stops import NOT_WRITTEN, Explanation, explain_missing, explain_stop
-from track.grading.strategies import drawn_samples
 from track.grading.trial import Failure, Trial, failures
 
 
@@ -30,8 +30,8 @@ def grade(
 ) -> Report:
     watched = [f.forbidden_helper for f in spec.functions if f.forbidden_helper]
     with np.errstate(all="ignore"), Remote(launcher, answer, watched) as remote:
-        cases = required_cases(spec, seed)  # while the worker starts
-        extra = bonus_checks.cases(spec) if bonus else {}
+        extra = bonus_checks.cases(spec) if bonus else {}  # while the worker starts
+        cases = required_cases(spec, seed)
         try:
             loaded = remote.load()
         except Stopped as stop:
@@ -63,8 +63,10 @@ def check_names(function: Function, tier: Tier = "required") -> list[str]:
 @functools.lru_cache(maxsize=16)
 def required_cases(spec: Spec, seed: int) -> dict[Function, list[Case]]:
     with np.errstate(all="ignore"):
-        samples = fixed_samples(spec) + drawn_samples(spec, seed)
-        return {function: make_cases(spec, function, samples) for function in spec.functions}
+        samples = fixed_samples(spec)
+        cases = {function: make_cases(spec, function, samples) for function in spec.functions}
+        samples = drawn_samples(spec, seed)  # last, as this may wait for Hypothesis
+        return {f: fixed + make_cases(spec, f, samples) for f, fixed in cases.items()}
 
 
 def _grade_function(

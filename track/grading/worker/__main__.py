@@ -6,6 +6,7 @@ once. Without one, on any system, it is itself the worker for one answer.
 
 import contextlib
 import faulthandler
+import gc
 import importlib
 import io
 import json
@@ -67,8 +68,11 @@ def host(control: socket.socket, rlimits: dict[str, int]) -> None:
 
 
 def main(settings: dict[str, Any]) -> None:
+    gc.disable()
     for module in settings["preload"]:
         importlib.import_module(module)
+    gc.freeze()  # a collection in a forked worker would copy every page that it looks at
+    gc.enable()
     if user := settings.get("user"):  # root would be exempt from the limit on processes
         os.setgroups([])
         os.setgid(user)

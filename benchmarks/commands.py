@@ -1,0 +1,75 @@
+"""Every command, as a ratio to the baseline: python benchmarks/commands.py"""
+
+import subprocess
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import psutil
+from answers import COURSE, right, wrong
+from timing import TRACK, baseline_seconds, median_seconds, run
+
+from track.course import Lesson
+from track.workspace import Study
+
+QUICK = ["", "--help", "show 07", "hint 07"]
+OTHERS = [
+    "start 07",
+    "solution 07 --yes",
+    "reset 06 --yes",
+    "test --all",
+    "plot 07",
+    "ref mish",
+    "net linear(64);mish();linear() --input B,32 --output B,10",
+    "train",
+    "notebook --copy-only",
+]
+
+
+def lesson_row(lesson: Lesson, folder: Path, baseline: float) -> str:
+    study = Study.find(folder)
+    study.start(lesson)
+    cold, warm = [], []
+    for source in (*(wrong(lesson, kind) for kind in range(3)), right(lesson)):
+        study.workspace.file(lesson).write_text(source, "utf-8")
+        exit_code = int(source != right(lesson))
+        cold.append(median_seconds(partial(run, [TRACK, "test", lesson.id], folder, exit_code)))
+        warm.append(median_seconds(partial(study.run_tests, lesson), runs=9))
+    bonus = median_seconds(partial(run, [TRACK, "test", lesson.id, "--bonus"], folder))
+    memory = peak_megabytes([TRACK, "test", lesson.id, "--bonus"], folder)
+    times = [cold[-1], max(cold[:-1]), warm[-1], max(warm[:-1]), bonus]
+    return f"{lesson.id:15}" + "".join(f"{t / baseline:12.3f}" for t in times) + f"{memory:12.0f}"
+
+
+def peak_megabytes(command: list[str], folder: Path) -> float:
+    """Of the grader and its workers together. Pages that they share count once."""
+    process = psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
+    peak = 0
+    while process.poll() is None:
+        try:
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(member.memory_full_info().pss for member in family))
+        except psutil.Error:
+            continue
+        time.sleep(0.005)
+    return peak / 1e6
+
+
+def main() -> None:
+    baseline = baseline_seconds()
+    headings = ["cold right", "cold wrong", "warm right", "warm wrong", "cold bonus", "peak MB"]
+    print(" " * 15 + "".join(f"{heading:>12}" for heading in headings))
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for lesson in COURSE.lessons:
+            print(lesson_row(lesson, folder, baseline))
+        print()
+        for command in QUICK + OTHERS:
+            (folder / "workspace/swish.py").write_text(right(COURSE.find("swish")), "utf-8")
+            seconds = median_seconds(partial(run, [TRACK, *command.split()], folder))
+            print(f"{seconds / baseline:6.2f}  track {command}")
+
+
+if __name__ == "__main__":
+    main()
