@@ -9,19 +9,19 @@ _ENOUGH = 100_000
 
 
 def count_lines(function: Callable[..., Any], arguments: list[Any]) -> tuple[Any, int]:
-    """The call's result and its lines. Formatting an array for a debugging print is left out."""
+    """The call's result and its lines. Printing an array and raising a warning are left out."""
     lines = 0
-    formatting: FrameType | None = None
+    ignored: FrameType | None = None
 
     def trace(frame: FrameType, event: str, _: Any) -> Any:
-        nonlocal lines, formatting
+        nonlocal lines, ignored
         if event == "call":
-            if formatting or lines > _ENOUGH:
+            if ignored or lines > _ENOUGH:
                 return None
-            if frame.f_code.co_filename.endswith("arrayprint.py"):
-                formatting = frame
-        elif frame is formatting:
-            formatting = None if event == "return" else frame
+            if frame.f_code.co_filename.endswith(("arrayprint.py", "warnings.py")):
+                ignored = frame
+        elif frame is ignored:
+            ignored = None if event == "return" else frame
         elif event == "line":
             lines += 1
         return trace
