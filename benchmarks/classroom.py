@@ -42,7 +42,7 @@ def measure(students: int, baseline: float) -> str:
                 peak = max(peak, sum(member.memory_info().rss for member in family))
             except psutil.Error:
                 continue
-            time.sleep(0.1)
+            time.sleep(0.5)
         seconds = time.perf_counter() - started
         with (folder / "out/grades.csv").open(encoding="utf-8-sig") as file:
             rows = list(csv.DictReader(file))

@@ -64,9 +64,16 @@ FORWARD_MISTAKES = [
     ),
     Mistake(
         "one-maximum-for-all-rows",
-        lambda x: shares(weights(x, None)),
+        [lambda x: shares(weights(x, None)), lambda x: shares(np.exp(x - x.max(initial=0)))],
         "You shift by the largest entry of the whole array. A row far below it underflows to 0 / "
         "0: each row needs its own shift.",
+        hint=1,
+    ),
+    Mistake(
+        "shift-never-negative",
+        lambda x: shares(np.exp(x - np.maximum(row_max(x), 0))),
+        "You shift only rows with a positive score. A row of very negative ones underflows to 0 / "
+        "0, and needs the shift too.",
         hint=1,
     ),
     Mistake(

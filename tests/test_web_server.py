@@ -155,7 +155,12 @@ def test_a_busy_default_port_moves(monkeypatch):
 
 def test_it_opens_the_browser_and_leaves_nothing_behind(tmp_path):
     with Server(tmp_path, "--port", 0, env={"BROWSER": "echo opened %s"}) as server:
-        assert server.process.stdout.readline() == f"opened {server.address}\n"
+        opened = urlsplit(server.process.stdout.readline().removeprefix("opened ").strip())
+        assert opened.query not in server.address
+        for status in (303, 403):  # the address in the process list works once
+            with contextlib.closing(http.client.HTTPConnection(opened.netloc)) as connection:
+                connection.request("GET", f"/?{opened.query}")
+                assert connection.getresponse().status == status
         family = psutil.Process(server.process.pid).children(recursive=True)
     assert family and not survivors(family)
     assert not list(tmp_path.iterdir())

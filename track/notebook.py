@@ -92,7 +92,7 @@ def _answer(lesson: Lesson) -> Answer:
     shell: Any = get_ipython()
     if shell is None:
         raise TrackError("This works in a notebook. In a terminal, run: track test")
-    source = extract(shell.history_manager.input_hist_raw, lesson.functions)
+    source = extract(shell.history_manager.input_hist_raw, lesson.functions, saved=False)
     if not any(name in source for name in ("def ", *lesson.functions)):
         raise TrackError("Run the cell with your code first (Shift-Enter), then try again.")
     return Answer(source, Path.cwd() / f"{lesson.id}.ipynb")

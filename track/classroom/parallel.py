@@ -1,8 +1,10 @@
 """Runs jobs on every core, and leaves no process behind."""
 
+import contextlib
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
@@ -19,7 +21,7 @@ def on_every_core(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterato
     """Results come in the order that they finish."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     context = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(max(1, min(cores or 1, len(jobs), 60)), context, _follow_parent)
+    pool = ProcessPoolExecutor(max(1, min(cores or 1, len(jobs), 60)), context, _set_up)
     try:
         for future in as_completed([pool.submit(work, job) for job in jobs]):
             yield future.result()
@@ -35,10 +37,13 @@ def on_every_core(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterato
         pool.shutdown(cancel_futures=True)
 
 
-def _follow_parent() -> None:
-    def wait() -> None:
+def _set_up() -> None:
+    def follow_parent() -> None:
         multiprocessing.parent_process().join()  # type: ignore[union-attr]
         os._exit(1)
 
+    if sys.platform == "linux":  # or each of a worker's many small replies would interrupt it
+        with contextlib.suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=wait, daemon=True).start()
+    threading.Thread(target=follow_parent, daemon=True).start()

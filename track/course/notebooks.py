@@ -9,8 +9,8 @@ from track.course.lesson import Lesson, read_text
 _WRITE = """\
 ## Your code
 
-Write your answer in the next cell, here and not in a `.py` file, and run it with **Shift-Enter**.
-You may add cells for helpers and experiments."""
+Write your answer in the next cell, and run it with **Shift-Enter**. You may add cells for helpers
+and experiments."""
 
 _TEST = """\
 ## Run Tests
@@ -25,8 +25,9 @@ _BUTTONS = 'from track.notebook import buttons, hint, plot, run_tests\n\nbuttons
 
 def lesson_notebook(lesson: Lesson) -> str:
     """Holds neither hints nor the solution: the buttons ask the course for those."""
+    file = f"`workspace/{lesson.name}.py`"
     cells = [
-        cell("lesson", "markdown", lesson.text),
+        cell("lesson", "markdown", lesson.text.replace(file, "the code cell below")),
         cell("write", "markdown", _WRITE),
         cell("answer", "code", lesson.stub),
         cell("test", "markdown", _TEST.format(lesson.name)),

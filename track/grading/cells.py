@@ -31,8 +31,11 @@ class _Statement:
     reads_when_called: set[str] = field(default_factory=set)
 
 
-def extract(cells: Sequence[str], functions: Collection[str]) -> str:
-    """One module's source. Later definitions win, but a stub never replaces an answer."""
+def extract(cells: Sequence[str], functions: Collection[str], saved: bool = True) -> str:
+    """One module's source. Later definitions win.
+
+    In a `saved` notebook, whose order is less certain, a stub never replaces an answer.
+    """
     statements: list[_Statement] = []
     written: set[str] = set()
     broken: dict[str, str] = {}
@@ -41,7 +44,7 @@ def extract(cells: Sequence[str], functions: Collection[str]) -> str:
         if found is None:
             broken |= {name: source for name in functions if name in defined_names(source)}
         for statement in found or []:
-            if is_unwritten(statement.node):
+            if saved and is_unwritten(statement.node):
                 statements += [] if statement.binds & (written | set(broken)) else [statement]
                 continue
             statements.append(statement)

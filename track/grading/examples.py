@@ -15,7 +15,8 @@ from track.grading.trial import Failure
 from track.grading.worker.arrays import LAYOUTS
 
 Fact = tuple[str, str]
-_SHOWN = 36  # entries
+_SHOWN = 12  # entries of a result; of a larger one, only the first wrong entry is shown
+_SPELT_OUT = 36  # entries of an argument
 
 
 def describe(failure: Failure) -> Example:
@@ -121,9 +122,9 @@ def _array(values: np.ndarray, dtype: str) -> str:
     option = "" if dtype in ("float64", "int64") else f", {module}.{dtype}"
     if not values.size:
         return f"np.empty({values.shape}{option})"
-    if values.size <= _SHOWN:
-        return f"np.array({show(values.tolist())}{option})"
     runs = [(value, len(list(run))) for value, run in itertools.groupby(values.flat)]
+    if values.size <= _SHOWN or (len(runs) > 3 and values.size <= _SPELT_OUT):
+        return f"np.array({show(values.tolist())}{option})"
     if len(runs) > 3:
         return _summary(values)
     joined = " + ".join(f"[{show(float(v))}]" + f" * {n}" * (n > 1) for v, n in runs)

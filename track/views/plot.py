@@ -36,7 +36,8 @@ def _draw(axes: Axes, panel: Panel, ink: str) -> None:
             mine = np.clip(curve.student, -1e6, 1e6)
             axes.plot(X, mine, color=ink, lw=1.3, label=None if number else "yours")
     if wrong.any():
-        near = np.convolve(wrong, np.ones(3), "same") > 0  # so that a single point shows
+        # A single wrong point, such as ReLU's corner, is widened until it shows.
+        near = np.convolve(wrong, np.ones(15 if wrong.sum() < 15 else 1), "same") > 0
         span = axes.get_xaxis_transform()
         axes.fill_between(
             X,

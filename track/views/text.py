@@ -68,7 +68,8 @@ def _example_lines(example: Example, width: int) -> Iterator[Text]:
         yield Text(f"      {example.call}", "cyan")
     column = max([8, *(len(label) for label, _ in example.facts)]) + 2
     for label, value in example.facts:
-        body = wrap(harmless(value), width, column + 6).lstrip()
+        body = harmless(value)
+        body = wrap(body, width, column + 6).lstrip() if label else body  # code stays on its line
         yield Text.assemble(
             "      ", (label.ljust(column), "dim"), (body, _FACT_STYLES.get(label, ""))
         )

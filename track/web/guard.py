@@ -22,6 +22,8 @@ open that lesson again.</p>
 class Guard:
     def __init__(self, app: ASGIApp, port: int, token: str) -> None:
         self.app, self.token = app, token
+        # For the command that opens a browser, which other users can see. It works only once.
+        self.ticket = secrets.token_urlsafe(24)
         self.hosts = {f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")}
         self.cookie = f"track-{port}"  # a browser shares cookies between ports
 
@@ -41,11 +43,15 @@ class Guard:
         origin = f"http://{host}"
         if host not in self.hosts or request.headers.get("origin", origin) != origin:
             return refusal
-        if is_http and self._is_token(request.query_params.get("token", "")):
+        offered = request.query_params.get("token", "")
+        if is_http and _same(offered, self.ticket):
+            self.ticket = secrets.token_urlsafe(24)
+            return self._welcome(request)
+        if is_http and _same(offered, self.token):
             return self._welcome(request)
         # Another page's <script> or <img> sends no Origin, but the browser says whose it is.
         ours = request.headers.get("sec-fetch-site", "none") in ("none", "same-origin")
-        known = self._is_token(request.cookies.get(self.cookie, ""))
+        known = _same(request.cookies.get(self.cookie, ""), self.token)
         return self.app if ours and known else refusal
 
     def _welcome(self, request: HTTPConnection) -> Response:
@@ -54,5 +60,6 @@ class Guard:
         response.set_cookie(self.cookie, self.token, httponly=True, samesite="strict")
         return response
 
-    def _is_token(self, text: str) -> bool:
-        return secrets.compare_digest(text.encode(errors="replace"), self.token.encode())
+
+def _same(offered: str, secret: str) -> bool:
+    return secrets.compare_digest(offered.encode(errors="replace"), secret.encode())

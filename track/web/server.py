@@ -31,17 +31,19 @@ def run(lesson: Lesson, port: int | None, open_browser: bool) -> None:
     """Serves until Ctrl-C. The warm-up uses `lesson`."""
     listener = _listen(port)
     port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
-    address = f"http://{HOST}:{port}/?token={token}"
+    guard, address = Guard(_site(), port, token), f"http://{HOST}:{port}/?token="
 
     async def announce() -> None:
         await asyncio.gather(results.warm_up(lesson), plot.warm_up(lesson))
         gc.freeze()  # or a later collection pauses a grading to go through all the libraries
-        click.echo(f"Your lessons are at\n\n  {address}\n\nPress Ctrl-C to stop.")
+        click.echo(f"Your lessons are at\n\n  {address}{token}\n\nPress Ctrl-C to stop.")
         if open_browser:  # with some browsers, this call waits until they close
-            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+            threading.Thread(
+                target=webbrowser.open, args=[address + guard.ticket], daemon=True
+            ).start()
 
     app.on_startup(announce)
-    config = uvicorn.Config(Guard(_site(), port, token), log_level="error", proxy_headers=False)
+    config = uvicorn.Config(guard, log_level="error", proxy_headers=False)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # as clean an exit as Ctrl-C's
     with listener, contextlib.suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])

@@ -55,12 +55,12 @@ class Study:
         passes = {attempt.digest: attempt for attempt in attempts if attempt.passed}
         if not passes:
             return Standing("started" if attempts or self.answer_path(lesson) else "new")
-        digest = attempts[-1].digest  # a notebook's cells run before they are saved
-        if not is_notebook(Path(attempts[-1].file)):
-            digest = ""
-            with contextlib.suppress(TrackError):
-                digest = lesson.read_answer(self.workspace.file(lesson)).digest
-        return Standing("passed", passes[digest].star) if digest in passes else Standing("changed")
+        # A notebook's cells run before they are saved, so its last run stands for it.
+        digests = [attempt.digest for attempt in attempts if is_notebook(Path(attempt.file))][-1:]
+        with contextlib.suppress(TrackError):
+            digests.append(lesson.read_answer(self.workspace.file(lesson)).digest)
+        current = [passes[digest] for digest in digests if digest in passes]
+        return Standing("passed" if current else "changed", any(a.star for a in current))
 
     def next_lesson(self, after: Lesson | None = None) -> Lesson | None:
         """The first that has not passed, looking first at those that follow `after`."""

@@ -118,8 +118,8 @@ _PARTS = Diagnosis(
 )
 _CHANGED = Diagnosis(
     "changes-argument",
-    "It writes into an array that the caller still needs. `a *= b` and `a[mask] = b` change a "
-    "in place, and `b = a` makes no copy. Build a new array.",
+    "It writes into an array that the caller still needs. `x *= 2` and `x[mask] = 0` change x "
+    "in place, and `y = x` makes no copy. Build a new array.",
 )
 _UNREPEATABLE = Diagnosis(
     "not-repeatable",

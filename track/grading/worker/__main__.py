@@ -6,8 +6,6 @@ once. Without one, on any system, it is itself the worker for one answer.
 
 import contextlib
 import faulthandler
-import gc
-import importlib
 import io
 import json
 import os
@@ -18,6 +16,7 @@ from typing import Any
 
 from track.grading import limits
 from track.grading.worker.observe import Observer, Printed
+from track.grading.worker.preload import preload
 from track.grading.worker.wire import Header, pack, receive
 
 
@@ -68,11 +67,7 @@ def host(control: socket.socket, rlimits: dict[str, int]) -> None:
 
 
 def main(settings: dict[str, Any]) -> None:
-    gc.disable()
-    for module in settings["preload"]:
-        importlib.import_module(module)
-    gc.freeze()  # a collection in a forked worker would copy every page that it looks at
-    gc.enable()
+    preload(settings["preload"])
     if user := settings.get("user"):  # root would be exempt from the limit on processes
         os.setgroups([])
         os.setgid(user)
