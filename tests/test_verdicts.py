@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from conftest import COURSE, WRONG_MISH, every_lesson, failed, grade, grade_with, named, solution
 
-from track.grading import engine
+from track.grading import required
 
 RIGHT = [
     ("relu", "relu_forward = lambda z: (z + abs(z)) / 2"),
@@ -181,7 +181,7 @@ def test_a_wrong_gradient_scores_nothing_and_skips_consistency():
 
 def test_right_values_with_another_failure_score_the_share_of_checks():
     report = grade_with("relu", "def relu_forward(x):\n    x[x < 0] = 0\n    return x")
-    checks = len(engine.check_names(COURSE.find("relu").spec.forward))
+    checks = len(required.names(COURSE.find("relu").spec.forward))
     assert report.score == pytest.approx((1 + (checks - 1) / checks) / 2)
 
 

@@ -51,10 +51,10 @@ class AnswerFile(pytest.File):
         self.study, self.lesson = study, lesson
 
     def collect(self) -> Iterator["CheckItem"]:
-        from track.grading.engine import check_names
+        from track.grading import required
 
         for function in self.lesson.spec.functions:
-            for check in check_names(function):
+            for check in required.names(function):
                 yield CheckItem.from_parent(self, name=f"{function.name}-{check}")
 
     @functools.cached_property

@@ -42,6 +42,8 @@ def grade_class(
     submissions, out = submissions.resolve(), out.resolve()
     if out.is_relative_to(submissions):
         raise TrackError("--out is inside the submissions, where it would pass for a student.")
+    if course.root.is_relative_to(submissions):
+        raise TrackError(f"{course.root} is among the submissions. Run this in your own course.")
     if gradebook and gradebook.path.resolve() in (out / "grades.csv", out / "canvas.csv"):
         raise TrackError(f"{gradebook.path} would be overwritten. Move it out of {out}.")
     if contained:

@@ -20,6 +20,7 @@ Result = TypeVar("Result")
 def on_every_core(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
     """Results come in the order that they finish."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    os.environ["PYTHONSAFEPATH"] = "1"  # or a new process would import from the current folder
     context = multiprocessing.get_context("spawn")
     pool = ProcessPoolExecutor(max(1, min(cores or 1, len(jobs), 60)), context, _set_up)
     try:

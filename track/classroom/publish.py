@@ -15,7 +15,7 @@ from track.course.notebooks import guides, lesson_notebook
 from track.course.policy import FORMAT, POLICY_FILE
 from track.course.rules import now
 from track.grading.answer import read_cells
-from track.grading.cells import defined_names
+from track.grading.statements import defined_names
 
 MANIFEST = ".published.json"
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg")

@@ -10,8 +10,8 @@ from track.classroom.archives import STUDENT_ZIP_BYTES, Entry, zip_entries
 from track.course import Course
 from track.course.lesson import FOLDER_NAME
 from track.grading.answer import read_source
-from track.grading.cells import holds_work
 from track.grading.limits import SOURCE_BYTES
+from track.grading.statements import holds_work
 
 MOST_FILES = 500
 _ZIP_DEPTH = 3

@@ -12,7 +12,7 @@ from track.classroom.sifting import own_code
 from track.course import Course, Lesson
 from track.grading import limits
 from track.grading.answer import Answer
-from track.grading.cells import holds_work
+from track.grading.statements import holds_work
 
 _COPY_MARK = re.compile(r"(?:[-_ ]v?(\d{1,2})| ?\((\d+)\)|-[0-9a-f]{8}-[0-9a-f-]{27})$")
 

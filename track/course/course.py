@@ -13,7 +13,7 @@ from track.course.lesson import FOLDER_NAME, Lesson, plain
 from track.course.policy import POLICY_FILE, Policy, read_policy
 from track.course.rules import Rules, now
 from track.grading.answer import is_notebook, read_cells, read_source
-from track.grading.cells import defined_names
+from track.grading.statements import defined_names
 
 
 @dataclass(frozen=True)

@@ -7,22 +7,20 @@ from dataclasses import replace
 import numpy as np
 
 from track.grading import bonus as bonus_checks
-from track.grading import checks, relations
+from track.grading import relations, required
 from track.grading.answer import Answer
 from track.grading.cases import Case, make_cases
-from track.grading.checks import Judge
-from track.grading.diagnosis import diagnose, diagnose_values
-from track.grading.diagnosis.symptoms import LOOP, NEEDS_FORWARD
+from track.grading.diagnosis.slips import NEEDS_FORWARD
 from track.grading.drawn import drawn_samples
 from track.grading.examples import describe
 from track.grading.fixed import fixed_samples
 from track.grading.launcher import Launcher
 from track.grading.remote import Remote, Stopped
-from track.grading.report import Check, Diagnosis, Example, FunctionReport, Report, Tier
+from track.grading.report import Check, FunctionReport, Report
 from track.grading.shrink import shrink
 from track.grading.spec import Function, Spec
 from track.grading.stops import NOT_WRITTEN, Explanation, explain_missing, explain_stop
-from track.grading.trial import Failure, Trial, failures
+from track.grading.trial import Trial, failures
 
 
 def grade(
@@ -52,14 +50,6 @@ def grade(
     return Report(lesson, tuple(done[f] for f in spec.functions), printed=loaded.printed)
 
 
-def check_names(function: Function, tier: Tier = "required") -> list[str]:
-    if tier == "bonus":
-        return bonus_checks.names(function)
-    first = ["gradient", "consistency"] if function.is_backward else ["value"]
-    own = [claim.__name__ for claim in function.properties]
-    return [*first, *own, "shape", "purity", "stability", "vectorised"]
-
-
 @functools.lru_cache(maxsize=16)
 def required_cases(spec: Spec, seed: int) -> dict[Function, list[Case]]:
     with np.errstate(all="ignore"):
@@ -74,91 +64,13 @@ def _grade_function(
 ) -> FunctionReport:
     try:
         trial = Trial.run(spec, function, remote, cases)
-        judging = _Judging(trial)
+        judging = required.Judging(trial)
         found = list(judging.run())
         printed = trial.calls[0][1].printed if judging.printed is None else judging.printed
         return replace(_with(_all_skipped(function, bonus), *found), printed=printed)
     except Stopped as stop:
         report = _not_run(function, explain_stop(stop, function.name), bonus)
         return replace(report, printed=stop.printed)
-
-
-class _Judging:
-    """The required checks of one function, but for consistency. Those left out are skipped."""
-
-    def __init__(self, trial: Trial) -> None:
-        self.trial = trial
-        self.name = trial.function.name
-        self.printed: str | None = None  # by the first example
-
-    def run(self) -> Iterator[Check]:
-        trial = self.trial
-        yield (values := self._values())
-        right = values.status == "passed"
-        misshapen = next((f for f in trial.wrong if f.fault.kind != "value"), None)
-        yield self._verdict("shape", checks.shape, misshapen, explain=right)
-        if not any(outcome.arrays for _, outcome in trial.calls):
-            return
-        for name, judge in (("purity", checks.purity), ("stability", checks.stability)):
-            failure = next(iter(failures(judge, trial.calls)), None)
-            yield self._verdict(name, judge, failure, explain=right or name == "purity")
-        yield self._vectorised()
-        for claim in trial.function.properties:
-            failure = relations.break_property(trial, claim)
-            check = self._verdict(claim.__name__, checks.value, failure, explain=right)
-            message = f"This should hold and does not: {claim.__doc__ or claim.__name__}"
-            yield replace(check, message=message, mistakes=()) if failure else check
-
-    def _values(self) -> Check:
-        trial = self.trial
-        name = check_names(trial.function)[0]
-        helper = trial.function.forbidden_helper
-        if any(helper in outcome.helpers for _, outcome in trial.calls):
-            message = (
-                f"It calls {helper}, the helper that is this lesson's answer. That one is for "
-                "later lessons: here, write it yourself."
-            )
-            named = (Diagnosis("answer-from-helper", message),)
-            return Check(self.name, name, "failed", message, mistakes=named)
-        counted = [f for f in trial.wrong if f.case.sample.basic or f.fault.kind == "value"]
-        if not counted:
-            return Check(self.name, name, "passed")
-        failure = min(counted, key=_how_telling)
-        example = self._example(checks.value, failure)
-        message, mistakes = diagnose_values(trial, failure)
-        return Check(self.name, name, "failed", message, example=example, mistakes=mistakes)
-
-    def _verdict(self, name: str, judge: Judge, failure: Failure | None, explain: bool) -> Check:
-        """Without `explain`, the failure probably follows from wrong values: it is just noted."""
-        if not failure:
-            return Check(self.name, name, "passed")
-        if not explain:
-            return Check(self.name, name, "failed", failure.fault.message)
-        message, mistakes = diagnose(self.trial, failure)
-        example = self._example(judge, failure)
-        return Check(self.name, name, "failed", message, example=example, mistakes=mistakes)
-
-    def _vectorised(self) -> Check:
-        if not any(outcome.lines is not None for _, outcome in self.trial.calls):
-            return Check(self.name, "vectorised", "skipped")
-        if not (pair := relations.growing_work(self.trial.calls)):
-            return Check(self.name, "vectorised", "passed")
-        facts = tuple((f"shape {c.x.shape}", f"ran {o.lines:,} lines of Python") for c, o in pair)
-        example = Example(facts=facts)
-        return Check(self.name, "vectorised", "failed", LOOP.message, "required", example, (LOOP,))
-
-    def _example(self, judge: Judge, failure: Failure) -> Example:
-        small = shrink(self.trial, judge, failure)
-        if self.printed is None:
-            self.printed = small.outcome.printed
-        return describe(small)
-
-
-def _how_telling(failure: Failure) -> tuple[int, bool]:
-    """An exception says more than wrong values, and a lost shape shows best on several entries."""
-    kind = failure.fault.kind
-    order = ["error", "shape", "type", "value"]
-    return order.index(kind), kind == "shape" and failure.case.x.size < 2
 
 
 def _with_consistency(
@@ -198,15 +110,15 @@ def _bonus(
 
 def _not_run(function: Function, explanation: Explanation, bonus: bool) -> FunctionReport:
     message, example, mistakes = explanation
-    name = check_names(function)[0]
+    name = required.names(function)[0]
     failed = Check(function.name, name, "failed", message, example=example, mistakes=mistakes)
     return replace(_with(_all_skipped(function, bonus), failed), written=message != NOT_WRITTEN)
 
 
 def _all_skipped(function: Function, bonus: bool) -> FunctionReport:
-    tiers: list[Tier] = ["required", "bonus"] if bonus else ["required"]
-    names = [(name, tier) for tier in tiers for name in check_names(function, tier)]
-    skipped = (Check(function.name, name, "skipped", tier=tier) for name, tier in names)
+    skipped = [Check(function.name, name, "skipped") for name in required.names(function)]
+    for name in bonus_checks.names(function) if bonus else ():
+        skipped.append(Check(function.name, name, "skipped", tier="bonus"))
     return FunctionReport(function.name, tuple(skipped))
 
 

@@ -1,0 +1,112 @@
+"""Reads source without running it: its statements, and the names that each binds and uses."""
+
+import ast
+import contextlib
+import re
+import symtable
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+_MAGIC = re.compile(r"\s*([\w, ]+=\s*)?[%!]|\s*\?|\s*[\w.]+\?\??\s*$")
+_PYTHON_CELL_MAGICS = ("%%time", "%%capture", "%%prun")
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+IMPORTS = (ast.Import, ast.ImportFrom)
+ALWAYS_BIND = (*_FUNCTIONS, *IMPORTS, ast.ClassDef, ast.Assign, ast.AnnAssign)
+
+
+@dataclass
+class Statement:
+    node: ast.stmt
+    text: str
+    binds: set[str] = field(default_factory=set)
+    alters: set[str] = field(default_factory=set)  # as in table[0] = 1 or table.append(1)
+    reads_now: set[str] = field(default_factory=set)
+    reads_when_called: set[str] = field(default_factory=set)
+
+
+def defined_names(source: str) -> set[str]:
+    """Names that the source seems to define. Works on source with syntax errors too."""
+    found = re.findall(r"^[ \t]*def[ \t]+(\w+)|^(\w+)[ \t]*=", source, re.MULTILINE)
+    return {function or variable for function, variable in found}
+
+
+def is_unwritten(node: ast.stmt) -> bool:
+    """Whether this is a function with nothing in it but a docstring and the stub's `raise`."""
+    if not isinstance(node, _FUNCTIONS):
+        return False
+    body = node.body[1:] if ast.get_docstring(node) is not None else node.body
+    return len(body) == 1 and ast.unparse(body[0]).startswith("raise NotImplementedError")
+
+
+def holds_work(source: str) -> bool:
+    """Whether anything has been written in what started as a stub."""
+    statements = parse_cell(source)[1]
+    return statements is None or any(
+        not is_unwritten(s.node) and not isinstance(s.node, (*IMPORTS, ast.Expr))
+        for s in statements
+    )
+
+
+def parse_cell(cell: str) -> tuple[str, list[Statement] | None]:
+    """The cell without its magics, and its statements (None if it is not Python)."""
+    lines = re.split(r"\r\n?|\n", cell.lstrip("\ufeff"))
+    if cell.lstrip().startswith("%%") and not cell.lstrip().startswith(_PYTHON_CELL_MAGICS):
+        return "", []
+    for _ in range(100):
+        source = "\n".join(lines)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return source, [_read(node, lines) for node in ast.parse(source).body]
+        except SyntaxError as error:
+            at = min(error.lineno or 1, len(lines)) - 1
+            indent = lines[at][: len(lines[at]) - len(lines[at].lstrip())]
+            if _MAGIC.match(lines[at]):
+                lines[at] = indent + "pass"
+            elif indent and not any(map(str.strip, lines[:at])):  # IPython accepts this
+                lines = [line.removeprefix(indent) for line in lines]
+            else:
+                break
+        except (ValueError, RecursionError, MemoryError):
+            break
+    return source, None
+
+
+def _read(node: ast.stmt, lines: list[str]) -> Statement:
+    simple = not hasattr(node, "body")  # several of these may share a line
+    first = min([node.lineno, *(d.lineno for d in getattr(node, "decorator_list", []))])
+    text = ast.unparse(node) if simple else "\n".join(lines[first - 1 : node.end_lineno])
+    statement = Statement(node, text)
+    with contextlib.suppress(SyntaxError):
+        table = symtable.symtable(text, "cell", "exec")
+        for symbol in table.get_symbols():
+            if symbol.is_assigned() or symbol.is_imported():
+                statement.binds.add(symbol.get_name())
+            if symbol.is_referenced():
+                statement.reads_now.add(symbol.get_name())
+        statement.reads_when_called = set(_inner_globals(table))
+    if not isinstance(node, (*_FUNCTIONS, ast.ClassDef)):
+        statement.alters = set(_altered(node))
+        statement.reads_now |= statement.alters
+    return statement
+
+
+def _inner_globals(table: symtable.SymbolTable) -> Iterator[str]:
+    for child in table.get_children():
+        yield from (symbol.get_name() for symbol in child.get_symbols() if symbol.is_global())
+        yield from _inner_globals(child)
+
+
+def _altered(statement: ast.stmt) -> Iterator[str]:
+    for node in ast.walk(statement):
+        target: ast.AST | None = None
+        if isinstance(node, ast.AugAssign):
+            target = node.target
+        elif isinstance(node, (ast.Subscript, ast.Attribute)) and isinstance(node.ctx, ast.Store):
+            target = node
+        elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+            target = node.value.func if isinstance(node.value.func, ast.Attribute) else None
+        while isinstance(target, (ast.Subscript, ast.Attribute)):
+            target = target.value
+        if isinstance(target, ast.Name):
+            yield target.id
