@@ -76,10 +76,10 @@ FORWARD_MISTAKES = [
         hint=1,
     ),
     Mistake(
-        "erf-argument-unscaled",
+        "gate-width",
         lambda x, k: x * (1 + erf(k * x)) / 2,
         "Your gate is the CDF of a Gaussian of the wrong width. Check how x is scaled on its way "
-        "into erf.",
+        "in: erf needs that, and `_normal_cdf` does not.",
         k=(1, ROOT_2, 0.5, 2 / ROOT_2_PI, 1 / ROOT_2_PI),
     ),
     Mistake(
@@ -90,14 +90,21 @@ FORWARD_MISTAKES = [
             lambda x: x * erf(x / ROOT_2) / 2,
             lambda x: x * (0.5 + erf(x / ROOT_2)),
             lambda x: x / 2 + erf(x / ROOT_2),
+            lambda x: x * (1 + erf(x) / ROOT_2) / 2,
         ],
-        "erf runs from -1 to 1, and has to be shifted and halved as a whole to give a gate from 0 "
-        "to 1.",
+        "erf runs from -1 to 1. Check your brackets: x is scaled inside it, and the whole is then "
+        "shifted and halved into a gate from 0 to 1.",
     ),
     Mistake(
         "gate-reversed",
         lambda x: x * cdf(-x),
         "Your gate closes as x grows, where it should open: you have the Gaussian's other tail.",
+    ),
+    Mistake(
+        "gate-one-sided",
+        lambda x: x * cdf(np.abs(x)),
+        "Your gate is right for positive x, and opens again on the left: the sign of x is dropped "
+        "and never brought back.",
     ),
     Mistake(
         "constant-too-short",
@@ -192,6 +199,8 @@ BACKWARD_MISTAKES = [
             0.399,
             0.3989,
             0.39894,
+            1 / np.sqrt(2 * 3.14),
+            1 / np.sqrt(2 * 3.1416),
         ),
     ),
     Mistake(
@@ -202,6 +211,11 @@ BACKWARD_MISTAKES = [
         ],
         "Your bell curve has the wrong exponent. Check its sign, its square and its factor.",
         k=(-1, 0.5, -0.25, -2),
+    ),
+    Mistake(
+        "density-brackets",
+        lambda g, x: g * (cdf(x) + x * np.exp(-x * x) / 2 / ROOT_2_PI),
+        "Your bell curve is halved, where its exponent should be. Check your brackets.",
     ),
     Mistake(
         "approximation-slope",

@@ -95,6 +95,10 @@ FORWARD_MISTAKES = [
             lambda x: x * np.tanh(sp(x) / np.log(10)),
             lambda x: x * np.tanh(sp(x) / np.log(2)),
             lambda x: x * np.tanh(np.maximum(x, 0)),
+            lambda x: x * np.tanh(np.maximum(x, 0) + np.log(2 + np.exp(-np.abs(x)))),
+            lambda x: x * np.tanh(np.log(2 + np.exp(x))),
+            lambda x: x * np.tanh(np.maximum(x, 0) + np.log10(1 + np.exp(-np.abs(x)))),
+            lambda x: x * np.tanh(x + sp(-np.abs(x))),
         ],
         "What goes into your tanh is not softplus. Compare it with `_softplus` at a few values of "
         "each sign.",
@@ -168,9 +172,12 @@ BACKWARD_MISTAKES = [
             lambda g, x: g * (t(x) + x * (1 - x**2) * s(x)),
             lambda g, x: g * (t(x) + x * (1 - mish_forward(x) ** 2) * s(x)),
             lambda g, x: g * (t(x) + x * (1 - np.tanh(t(x)) ** 2) * s(x)),
+            lambda g, x: g * t(x) + x * s(x) * t(x) * (1 - g**2),
+            lambda g, x: g * (t(x) + t(x) * (1 - x**2) * s(x)),
+            lambda g, x: g * (t(x) + x * t(x) * (1 - s(x) ** 2)),
         ],
         "Tanh's slope is worked out from the wrong value. It needs what tanh returned inside the "
-        "gate.",
+        "gate, which is `_tanh_backward`'s second argument.",
         hint=2,
     ),
     Mistake(
@@ -198,6 +205,7 @@ BACKWARD_MISTAKES = [
             lambda g, x: g * (t(x) + x * dt(x) * np.exp(x)),
             lambda g, x: g * (t(x) + x * dt(x) * (x > 0)),
             lambda g, x: g * (t(x) + x * dt(x) / s(x)),
+            lambda g, x: g * (t(x) + x * dt(x) * s(np.abs(x))),
         ],
         "Every factor is in place, but the last link of the chain is not the slope of softplus at "
         "x.",
@@ -230,11 +238,10 @@ BACKWARD_MISTAKES = [
         hint=2,
     ),
     Mistake(
-        "grad-output-twice-in-one-term",
-        lambda g, x: g * (t(x) + g * x * dt(x) * s(x)),
-        "One term gets grad_output twice. `_tanh_backward` already multiplies by its first "
-        "argument.",
-        hint=2,
+        "output-for-gate",
+        lambda g, x: g * (x * t(x) + x * (1 - (x * t(x)) ** 2) * s(x)),
+        "Mish's whole output stands wherever only its gate belongs.",
+        hint=1,
     ),
     Mistake(
         "swish-slope",

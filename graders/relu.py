@@ -99,6 +99,13 @@ BACKWARD_MISTAKES = [
         hint=2,
     ),
     Mistake(
+        "comparison-last",
+        lambda g, x: g * x > 0,
+        "You multiply first and compare afterwards, so the result is a mask. A comparison inside "
+        "a product needs brackets.",
+        hint=2,
+    ),
+    Mistake(
         "sign-for-slope",
         lambda g, x: g * np.sign(x),
         "Your slope is -1 for negative x, which is the slope of abs(x). ReLU is flat there.",

@@ -34,9 +34,10 @@ s = sigmoid_forward
 
 FORWARD_MISTAKES = [
     Mistake(
-        "exponent-sign",
+        "curve-reversed",
         lambda x: s(-x),
-        "Your curve falls where sigmoid rises: an exponent has the wrong sign.",
+        "Your curve falls where sigmoid rises. Either an exponent has the wrong sign, or the "
+        "cases for positive and negative x are swapped.",
         hint=1,
     ),
     Mistake(
@@ -61,9 +62,25 @@ FORWARD_MISTAKES = [
         "or a lost minus in front of an exponent.",
     ),
     Mistake(
+        "brackets-in-one-branch",
+        [
+            lambda x: np.where(x >= 0, 1 + np.exp(-x), s(x)),
+            lambda x: np.where(x >= 0, s(x), 2 * np.exp(x)),
+        ],
+        "On one side of 0, the division comes before the addition. That denominator needs "
+        "brackets.",
+    ),
+    Mistake(
         "log-of-sigmoid",
-        [lambda x: -_softplus(-x), lambda x: _softplus(-x)],
-        "Up to its sign, this is the logarithm of sigmoid. One step is left to undo the logarithm.",
+        [
+            lambda x: -_softplus(-x),
+            lambda x: _softplus(-x),
+            lambda x: 1 - _softplus(-x),
+            lambda x: 1 / (1 + _softplus(-x)),
+            lambda x: 1 / _softplus(-x),
+        ],
+        "Softplus is a logarithm, and your result still has it in. One step is left to undo the "
+        "logarithm.",
         hint=1,
     ),
     Mistake(
@@ -171,7 +188,8 @@ BACKWARD_MISTAKES = [
             lambda g, y: g * y**2,
             lambda g, y: g * (1 - y) ** 2,
         ],
-        "Something is squared that should not be. Work through the derivative's last step again.",
+        "One factor of the slope appears twice, or in place of the other. Look for a stray "
+        "square, or two names for one array that is changed in place.",
         hint=2,
     ),
     Mistake(

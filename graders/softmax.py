@@ -128,8 +128,10 @@ FORWARD_MISTAKES = [
             lambda x: weights(x) / row_sum(x - row_max(x)),
             lambda x: weights(x) / np.exp(row_sum(x - row_max(x))),
             lambda x: softmax_forward(x) * x.shape[-1],
+            lambda x: weights(x) / np.sqrt(row_sum(weights(x) ** 2)),
+            lambda x: weights(x) / np.cumsum(weights(x), -1),
         ],
-        "The top of your fraction is right, and the bottom is not the sum of those same "
+        "The top of your fraction is right, and the bottom is not the plain total of those same "
         "exponentials.",
     ),
     Mistake(
@@ -225,6 +227,12 @@ BACKWARD_MISTAKES = [
         "outer-factor-swapped",
         lambda g, y: g * (y - row_sum(g * y)),
         "The sum is right, but grad_output and output have changed places outside it.",
+        hint=2,
+    ),
+    Mistake(
+        "output-applied-twice",
+        [lambda g, y: y * (g * y - row_sum(g * y)), lambda g, y: y * (g - y * row_sum(g * y))],
+        "The sum is right, but one term is scaled by the output twice. Is a variable reused?",
         hint=2,
     ),
     Mistake(

@@ -52,8 +52,21 @@ FORWARD_MISTAKES = [
     ),
     Mistake(
         "gate-not-multiplied",
-        [lambda x: x + s(x), lambda x: x / s(x), lambda x: s(x * x)],
+        [lambda x: x + s(x), lambda x: s(x * x)],
         "Input and gate are both there, but the gate should multiply the input.",
+        hint=1,
+    ),
+    Mistake(
+        "gate-upside-down",
+        lambda x: x / s(x),
+        "Your gate is the sigmoid upside down. Is x divided by the sigmoid, or does its "
+        "denominator lack brackets?",
+        hint=1,
+    ),
+    Mistake(
+        "minus-in-gate",
+        lambda x: x / (1 - np.exp(-x)),
+        "Your sigmoid's denominator reaches 0 at x = 0. Check the sign between its two terms.",
         hint=1,
     ),
     Mistake(
@@ -145,8 +158,10 @@ BACKWARD_MISTAKES = [
             lambda g, x: g * (x * s(x) + s(x) * s(-x)),
             lambda g, x: g * x * s(x) * (1 - x * s(x)),
             lambda g, x: g * (s(x) + x * x * s(x) * (1 - x * s(x))),
+            lambda g, x: g * x * s(x) * (2 - x * s(x)),
         ],
-        "Swish's whole output stands where only its gate belongs.",
+        "Swish's whole output and its gate are mixed up: one stands where the other belongs. Is a "
+        "variable reused, or changed in place?",
         hint=2,
     ),
     Mistake(
@@ -157,6 +172,13 @@ BACKWARD_MISTAKES = [
             lambda g, x: g * (1 + x * s(-x)),
         ],
         "In the term where x is differentiated, the gate should stay as it is. Yours has lost it.",
+        hint=2,
+    ),
+    Mistake(
+        "terms-misjoined",
+        [lambda g, x: g * s(x) * (1 + x) * s(-x), lambda g, x: g * (s(x) + x) * s(x) * s(-x)],
+        "All the pieces are there, joined wrongly. Only one term of the product rule holds the "
+        "gate's slope: check your brackets.",
         hint=2,
     ),
     Mistake(

@@ -125,9 +125,15 @@ BACKWARD_MISTAKES = [
             lambda g, y: g * (1 - y) ** 2,
             lambda g, y: g * (1 - y**2) ** 2,
             lambda g, y: (g * (1 - y)) ** 2,
-            lambda g, y: g * np.sqrt(1 - y**2),
         ],
-        "A power is applied to a whole bracket, where it belongs to one term inside.",
+        "A whole bracket is squared, where only one term inside it should be.",
+        hint=2,
+    ),
+    Mistake(
+        "root-too-many",
+        lambda g, y: g * np.sqrt(1 - y**2),
+        "Your slope is the square root of the right one. Is there a root too many, or a square "
+        "too few?",
         hint=2,
     ),
     Mistake(

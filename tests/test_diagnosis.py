@@ -17,6 +17,8 @@ SLIPS = {
     "grad-output-sign-lost": SLOPE + "abs(g) * slope(x)",
     "grad-output-reduced": SLOPE + "g.sum() * slope(x)",
     "grad-output-on-one-term": SLOPE + "slope(x) + (g - 1) * _sigmoid(x)",
+    "grad-output-twice-in-one-term": SLOPE + "g * (slope(x) + (g - 1) * _sigmoid(x))",
+    "grad-output-misused": SLOPE + "np.tanh(g) * x",
     "gradient-clipped": SLOPE + "g.clip(-1, 1) * slope(x)",
     "arguments-swapped": SLOPE + "right(x, g)",
     "value-for-slope": SLOPE + "g * swish_forward(x)",

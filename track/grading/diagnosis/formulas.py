@@ -109,7 +109,8 @@ def _backward_mistakes(spec: Spec, truth: Formula) -> Iterator[Mistake]:
     yield Mistake(
         "arguments-swapped",
         [lambda g, a, *rest: truth(a, g, *rest), lambda g, a, *rest: truth(g, g, *rest)],
-        "You take the slope at grad_output. It is the first argument, and only scales the "
+        "grad_output has found its way into your slope. It is the first argument, and only scales "
+        "the"
         f"result: the slope depends on {spec.backward.parameters[1]}.",
     )
     yield Mistake(

@@ -1,5 +1,7 @@
 """Recognises mistakes that have no one formula, from the pattern of the errors."""
 
+import functools
+
 import numpy as np
 
 from track.grading import checks, relations
@@ -19,7 +21,6 @@ def from_constant(evidence: Evidence) -> tuple[Diagnosis, ...]:
         return ()
     factor = np.median(sweep.got[clear] / sweep.expected[clear])
     offset = np.median(sweep.got[clear] - sweep.expected[clear])
-    advice = "that is missing, mistyped or too many."
     if evidence.matches(each_part(truth, np.zeros_like)):
         name = "all-zeros"
         message = "Every entry of your result is 0. Print the steps to see where the values vanish."
@@ -27,14 +28,20 @@ def from_constant(evidence: Evidence) -> tuple[Diagnosis, ...]:
         name = "sign-flipped"
         message = (
             "Your result has the right size and the opposite sign. Look for a subtraction that is "
-            "the wrong way round, or a minus too many."
+            "the wrong way round, or a minus too many or too few, also in an exponent."
         )
     elif evidence.matches(each_part(truth, lambda part: factor * part)):
         name = "constant-factor"
-        message = f"Your result is {factor:.8g} times the right one. Look for a factor {advice}"
+        message = (
+            f"Your result is {factor:.8g} times the right one. Look for a constant factor that is "
+            "missing, mistyped or too many."
+        )
     elif evidence.matches(each_part(truth, lambda part: offset + part)):
         name = "constant-offset"
-        message = f"Your result is off by {offset:.3g} everywhere. Look for a term {advice}"
+        message = (
+            f"Your result is off by {offset:.3g} everywhere. Look for a constant term that is "
+            "missing, mistyped or on the wrong side of a bracket."
+        )
     else:
         return ()
     return (Diagnosis(name, message),)
@@ -46,7 +53,7 @@ def from_pattern(evidence: Evidence) -> tuple[Diagnosis, ...]:
     for recognise in (
         _single_precision,
         _only_at_zero,
-        _gradient_on_one_term,
+        _gradient_misused,
         _finite_differences,
         _cut_off,
         _hidden_overflow,
@@ -88,22 +95,36 @@ def _only_at_zero(evidence: Evidence) -> Diagnosis | None:
     )
 
 
-def _gradient_on_one_term(evidence: Evidence) -> Diagnosis | None:
-    """Right when grad_output is 1, and a straight line in it that misses the origin."""
+def _gradient_misused(evidence: Evidence) -> Diagnosis | None:
+    """Whatever the slope, the result has to be proportional to grad_output."""
     if not evidence.function.is_backward:
         return None
     sample = mild_sample(evidence.spec)
     ones = np.ones_like(sample.values["grad_output"])
-    calls = evidence.trial.probe([sample.where(grad_output=size * ones) for size in (0, 1, 2)])
-    if any(failures(checks.shape, calls)) or checks.value(*calls[1]) or not checks.value(*calls[0]):
+    calls = evidence.trial.probe([sample.where(grad_output=size * ones) for size in (0, 1, 2, -1)])
+    if any(failures(checks.shape, calls)) or any(failures(checks.stability, calls)):
         return None
-    zero, one, two = (outcome.arrays[0] for _, outcome in calls)
-    if not np.allclose(two - one, one - zero):
+    zero, one, two, minus = (outcome.arrays[0] for _, outcome in calls)
+    alike = functools.partial(np.allclose, atol=1e-4)
+    if alike(zero, 0) and alike(two, 2 * one) and alike(minus, -one):
         return None
+    right_at_1 = not checks.value(*calls[1])
+    if right_at_1 and alike(two - one, one - zero) and alike(zero - minus, one - zero):
+        return Diagnosis(
+            "grad-output-on-one-term",
+            "This is right only when grad_output is 1: it multiplies one part of the slope and "
+            "misses the rest. Check your brackets.",
+        )
+    if right_at_1 and alike(zero, 0) and alike(two, 3 * one + minus):
+        return Diagnosis(
+            "grad-output-twice-in-one-term",
+            "This is right when grad_output is 1, but one term is multiplied by it twice. Does a "
+            "helper, or an earlier line, already apply it?",
+        )
     return Diagnosis(
-        "grad-output-on-one-term",
-        "This is right only when grad_output is 1: it multiplies one part of the slope and "
-        "misses the rest. Check your brackets.",
+        "grad-output-misused",
+        "Your result is not proportional to grad_output: doubling or negating that should double "
+        "or negate the result. Work out the slope without it, and bring it in once, at the end.",
     )
 
 
@@ -136,17 +157,18 @@ def _finite_differences(evidence: Evidence) -> Diagnosis | None:
 
 
 def _cut_off(evidence: Evidence) -> Diagnosis | None:
-    """Exact in the middle, and wrong from some point to the end."""
+    """Exact in the middle, and wrong from some point on."""
     sweep = evidence.sweep
     if not np.isfinite(sweep.got).all():
         return None
     size = np.abs(sweep.x)
     edge = size[sweep.error > sweep.allowed / 1000].min()
-    if edge < 2 or not sweep.wrong[size == size.max()].any():
+    fades = sweep.error.max() < 0.01  # as when a formula gives way to its limit too soon
+    if edge < 2 or not (fades or sweep.wrong[size == size.max()].any()):
         return None
     return Diagnosis(
         "clipped-too-early",
-        f"Your result is exact until |x| is about {edge:.2g}, and goes wrong further out. A clip, "
+        f"Your result is exact until |x| is about {edge:.0f}, and goes wrong further out. A clip, "
         "a cap or a special case for large values changes the answer there.",
     )
 

@@ -113,7 +113,7 @@ def _from_warnings(trial: Trial) -> Diagnosis:
     if not any(warning and "overflow" in warning.text for warning in warned):
         return slips.INVALID
     advice = (
-        "Shift the row so that no exponent is positive."
+        "Shift each row by enough that no exponent is positive."
         if trial.spec.rows
         else "Keep every exponent from growing, even in a branch that np.where discards: it "
         "computes both."
