@@ -11,6 +11,7 @@ from answers import COURSE, right, wrong
 from timing import TRACK, baseline_seconds, median_seconds, run
 
 from track.course import Lesson
+from track.course.notebooks import cell, notebook_text
 from track.workspace import Study
 
 QUICK = ["", "--help", "show 07", "hint 07"]
@@ -25,6 +26,7 @@ OTHERS = [
     "train",
     "notebook --copy-only",
 ]
+TEACHING = ["reveal 07 --hints 1", "publish ../students", "gradescope ../grader.zip", "check 07"]
 
 
 def lesson_row(lesson: Lesson, folder: Path, baseline: float) -> str:
@@ -56,6 +58,18 @@ def peak_megabytes(command: list[str], folder: Path) -> float:
     return peak / 1e6
 
 
+def write_large_answers(folder: Path) -> list[str]:
+    """Near the limits: 1 MiB of code, and a notebook of 2,000 cells with 19 MB of pictures."""
+    answer = right(COURSE.find("mish"))
+    experiments = [f"def try_{n}(x):\n    return np.sum(x * {n})\n" for n in range(22_000)]
+    (folder / "large.py").write_text(answer + "".join(experiments), "utf-8")
+    cells = [cell(f"c{n}", "code", text) for n, text in enumerate([answer, *experiments[:2000]])]
+    for stored in cells:
+        stored["outputs"] = [{"output_type": "display_data", "data": {"image/png": "A" * 9500}}]
+    (folder / "large.ipynb").write_text(notebook_text(cells), "utf-8")
+    return ["large.py", "large.ipynb"]
+
+
 def main() -> None:
     baseline = baseline_seconds()
     headings = ["cold right", "cold wrong", "warm right", "warm wrong", "cold bonus", "peak MB"]
@@ -69,6 +83,13 @@ def main() -> None:
             (folder / "workspace/swish.py").write_text(right(COURSE.find("swish")), "utf-8")
             seconds = median_seconds(partial(run, [TRACK, *command.split()], folder))
             print(f"{seconds / baseline:6.2f}  track {command}")
+        for name in write_large_answers(folder):
+            seconds = median_seconds(partial(run, [TRACK, "test", "--file", name], folder), runs=3)
+            print(f"{seconds / baseline:6.2f}  track test --file {name}")
+        run([TRACK, "teach", "init", "course"], folder)
+        for command in TEACHING:
+            teach = partial(run, [TRACK, "teach", *command.split()], folder / "course")
+            print(f"{median_seconds(teach, runs=3) / baseline:6.2f}  track teach {command}")
 
 
 if __name__ == "__main__":

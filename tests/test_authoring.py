@@ -84,6 +84,8 @@ def test_the_lesson_from_the_manual_works_everywhere(softsign):
         (FOLDER / "stub.py", "raise NotImplementedError", "return x", "partly written"),
         (FOLDER / "stub.py", "Apply", "x/(1+abs(x))", "gives the answer away"),
         (FOLDER / "hints.md", "## ", "", "no hints"),
+        (FOLDER / "hints.md", "## Hint 2", "### Example", "a hint of its own"),
+        (FOLDER / "stub.py", "x: np.ndarray)", "x, alpha=1.0)", "not the grader's"),
     ],
 )
 def test_check_names_the_file_and_the_fault(softsign, path, old, new, finding):

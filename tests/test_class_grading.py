@@ -121,6 +121,13 @@ def test_an_interrupted_run_resumes_and_changed_work_is_graded_again(cli, tmp_pa
     assert grades()[first]["07-mish"] == "1"
 
 
+def test_grades_are_not_written_into_the_students_copy(cli):
+    hand_in({"a/mish.py": WRONG_MISH})
+    hand_in({".published.json": "{}"}, "students")
+    assert cli("teach", "grade", "class", "--out", "students/grades", "--no-sandbox").exit_code == 2
+    assert not Path("students/grades").exists()
+
+
 def test_without_a_sandbox_it_refuses(cli, monkeypatch):
     hand_in({"a/mish.py": "open('ran', 'w')"})
     monkeypatch.setenv("PATH", "")
@@ -173,22 +180,26 @@ def test_a_canvas_export_is_filled_in_and_otherwise_unchanged(tmp_path, save):
     assert filled.data == save(
         EXPORT.replace("80.00,,", "80.00,10.00,").replace(",3.00,", ",20.00,")
     )
-    assert [note.split()[0] for note in filled.notes] == ["roebo"]
+    assert [note.split()[0] for note in filled.notes] == ["roebo", "In"]
 
 
 def test_one_canvas_column_can_take_the_total(tmp_path):
-    assert b'"A",7.14,,4.00' in fill(tmp_path, EXPORT.encode(), "essay").data
+    assert b'"A",50.00,,4.00' in fill(tmp_path, EXPORT.encode(), "essay").data
 
 
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
         (EXPORT.replace("Mish", "A").replace("ReLU", "B").encode(), "--assignment"),
+        (
+            EXPORT.replace("Lesson 7: Mish", "Mish quiz").replace("ReLU", "B").encode(),
+            "--assignment",
+        ),
         (EXPORT.encode("utf-16"), "CSV UTF-8"),
         (EXPORT.replace('"Poe, Al"', "Poe, Al, Jr").replace("EX,,", "EX,,1").encode(), "line 5"),
         (EXPORT.replace("20.00", "lots").encode(), "line 2"),
     ],
-    ids=["no column", "utf-16", "ragged", "points"],
+    ids=["no column", "graded already", "utf-16", "ragged", "points"],
 )
 def test_an_unclear_export_is_refused(tmp_path, data, cause):
     with pytest.raises(TrackError, match=cause):

@@ -97,6 +97,14 @@ def test_json_is_one_object_and_file_leaves_no_trace(tmp_path):
     assert list(tmp_path.iterdir()) == [tmp_path / "mine.py"]
 
 
+def test_a_path_in_place_of_the_lesson_is_the_file_that_is_graded(cli):
+    cli("start", "7")
+    MISH.write_text(solution("mish"))
+    Path("mish.py").write_text(WRONG_MISH)
+    assert [cli("test", path).exit_code for path in ("mish.py", "gone/mish.py", MISH)] == [1, 2, 0]
+    assert "07 Mish passed" in cli().words
+
+
 def test_all_grades_what_was_started(cli):
     cli("start", "1")
     cli("start", "7")

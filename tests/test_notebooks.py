@@ -49,7 +49,9 @@ def test_a_saved_notebook_passes_in_any_order_and_with_copies(cli, seed):
 
 def test_the_version_that_ran_last_is_graded(cli):
     assert saved(cli, [WRONG_MISH, solution("mish")])["passed"]
-    assert not saved(cli, [WRONG_MISH, solution("mish")], counts=[9, 2])["passed"]
+    report = saved(cli, [WRONG_MISH, solution("mish")], counts=[9, 2])
+    assert not report["passed"]
+    assert "Cell 1 was graded" in report["notes"][-1]
 
 
 def test_a_syntax_error_in_the_answer_is_reported(cli):
@@ -120,6 +122,19 @@ def test_run_tests_grades_what_last_ran_and_survives_an_endless_loop(tmp_path):
     assert "Run the cell with your code first" in before["text/plain"]
     assert "still running after 3 s" in hung["text/html"]
     assert "Passed." in passed["text/html"]
+
+
+def test_what_raised_in_the_kernel_is_not_replayed(cli, tmp_path):
+    answer = solution("mish").replace("return x *", "display(x.shape)\n    return K * x *")
+    sources = ["K = 1", "import scipy.specal", answer, "\n\nK = np.onez(3)", f"1 / 0\n{WRONG_MISH}"]
+    sources.append("from track.notebook import run_tests\nrun_tests(7)")
+    notebook = new_notebook(cells=list(map(new_code_cell, sources)))
+    NotebookClient(
+        notebook, allow_errors=True, resources={"metadata": {"path": tmp_path}}
+    ).execute()
+    assert "Passed." in notebook.cells[-1].outputs[-1].data["text/html"]
+    nbformat.write(notebook, "saved.ipynb")
+    assert cli("test", "--file", "saved.ipynb").exit_code == 0
 
 
 def test_notebooks_are_copied_once_and_then_count_as_the_answer(cli):

@@ -65,6 +65,9 @@ def test_a_canvas_download(read):
             "roerich_127_text.html": "I was ill",
             "LATE_anon_a1B2c_461_essay.pdf": "",
             "readme.txt": "",
+            "student1_128_462_mish.py": MISH,
+            "student1_128_463_plots.py": "def mish_forward(x): return x",
+            "student1_128_464_relu.py": COURSE.find("relu").stub,
         }
     )
     assert [(s.label, s.late) for s in roster.students] == [
@@ -73,12 +76,14 @@ def test_a_canvas_download(read):
         ("doejane (124)", False),
         ("müller_zoë", False),
         ("roerich", False),
+        ("student1", False),
         ("李明", False),
     ]
     assert answers(staged["doejane (123)"]) == answers(staged["müller_zoë"]) == {"mish": MISH}
     assert "Chose mish-1.py for 07-mish, and not mish.py" in staged["doejane (123)"].notes[0]
     assert answers(staged["doejane (124)"]) == {"mish": WRONG_MISH}
     assert set(answers(staged["李明"])) == {"relu", "mish"}
+    assert answers(staged["student1"]) == {"mish": MISH}
     assert "essay.pdf" in staged["anon"].notes[0]
     assert (staged["müller_zoë"].notes, roster.strays) == ([], ["readme.txt"])
 
@@ -94,6 +99,17 @@ def test_a_moodle_download(read, joint, wrap):
     assert {label: answers(s) for label, s in staged.items()} == {
         f"Zoë Ng ({n})": {"mish": MISH} for n in (7, 8)
     }
+
+
+def test_a_wrapped_class_and_a_students_old_copies(read):
+    files = {
+        "class/ann/mish.py": MISH,
+        "class/ann/old/mish.py": WRONG_MISH,
+        "class/bob/mish.py": MISH,
+    }
+    roster, staged = read(files | {"README.txt": ""})
+    assert [answers(s) for s in staged.values()] == [{"mish": MISH}] * 2
+    assert roster.strays == ["README.txt"]
 
 
 def test_names_that_are_utf8_without_saying_so(read):
@@ -128,7 +144,7 @@ def test_a_cloned_repository_gives_only_the_students_own_work(read, tmp_path):
         "linker": [],
     }
     assert staged["ada"].notes == [
-        "Not graded: lessons/02-sigmoid/stub.py has been edited, but is only the template."
+        "Not graded: lessons/02-sigmoid/stub.py has been edited, but is the course's file."
     ]
     assert "is a link" in staged["linker"].notes[0]
 

@@ -90,6 +90,14 @@ def test_a_misspelt_name_gets_a_suggestion(typed):
     assert report.score == 0.5
 
 
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("sigmoid(x)", "_sigmoid"), ("tanh(x)", "np.tanh"), ("z", "x")]
+)
+def test_an_undefined_name_gets_a_suggestion(typed, meant):
+    example = failed(grade_with("swish", f"swish_forward = lambda x: {typed}"))[0].example
+    assert dict(example.facts)["raised"].endswith(f"Did you mean {meant}?")
+
+
 def test_printed_output_is_that_of_the_example():
     report = grade_with("relu", "def relu_forward(x):\n    print('x is', x)\n    return abs(x)")
     assert report.functions[0].printed == "x is [-1.]\n"

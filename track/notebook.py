@@ -12,7 +12,7 @@ from IPython.display import display
 from track import TrackError
 from track.course import Lesson
 from track.grading.answer import Answer
-from track.grading.cells import extract
+from track.grading.cells import Cell, extract
 from track.views.html import report_html
 from track.views.plot import plot_image
 from track.views.text import report_lines
@@ -92,7 +92,13 @@ def _answer(lesson: Lesson) -> Answer:
     shell: Any = get_ipython()
     if shell is None:
         raise TrackError("This works in a notebook. In a terminal, run: track test")
-    source = extract(shell.history_manager.input_hist_raw, lesson.functions, saved=False)
+    history = shell.history_manager
+    errors = getattr(history, "exceptions", {})  # from IPython 9
+    cells = [
+        Cell(text, number, errors.get(number, {}).get("traceback", ()))
+        for number, text in enumerate(history.input_hist_raw)
+    ]
+    source, _ = extract(cells, lesson.functions, saved=False)
     if not any(name in source for name in ("def ", *lesson.functions)):
         raise TrackError("Run the cell with your code first (Shift-Enter), then try again.")
     return Answer(source, Path.cwd() / f"{lesson.id}.ipynb")

@@ -14,7 +14,8 @@ def tanh_forward(x: np.ndarray) -> np.ndarray:
 def tanh_backward(grad_output: np.ndarray, output: np.ndarray) -> np.ndarray:
     """Return the gradient of the loss with respect to tanh's input.
 
-    `grad_output` is the gradient with respect to its output, and `output` is what forward returned.
-    Both have the shape of the result. Leave them unchanged.
+    `grad_output` is the gradient with respect to its output, and `output` is
+    what forward returned. Both have the shape of the result. Leave them
+    unchanged.
     """
     raise NotImplementedError

@@ -16,7 +16,8 @@ def mish_forward(x: np.ndarray) -> np.ndarray:
 def mish_backward(grad_output: np.ndarray, x: np.ndarray) -> np.ndarray:
     """Return the gradient of the loss with respect to Mish's input.
 
-    `grad_output` is the gradient with respect to its output, and `x` is the forward pass's input.
-    Both have the shape of the result. Leave them unchanged.
+    `grad_output` is the gradient with respect to its output, and `x` is the
+    forward pass's input. Both have the shape of the result. Leave them
+    unchanged.
     """
     raise NotImplementedError

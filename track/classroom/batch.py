@@ -13,6 +13,7 @@ from track.classroom.canvas import Gradebook
 from track.classroom.insights import Insight, insight
 from track.classroom.marking import FINISHED, Marking
 from track.classroom.parallel import on_every_core
+from track.classroom.publish import MANIFEST
 from track.classroom.results import StudentResult, points_possible
 from track.classroom.roster import read_roster
 from track.classroom.spreadsheet import write_grades
@@ -42,6 +43,8 @@ def grade_class(
     submissions, out = submissions.resolve(), out.resolve()
     if out.is_relative_to(submissions):
         raise TrackError("--out is inside the submissions, where it would pass for a student.")
+    if any((folder / MANIFEST).exists() for folder in (out, *out.parents)):
+        raise TrackError("--out is in the students' copy, where they would all see the grades.")
     if course.root.is_relative_to(submissions):
         raise TrackError(f"{course.root} is among the submissions. Run this in your own course.")
     if gradebook and gradebook.path.resolve() in (out / "grades.csv", out / "canvas.csv"):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from track import TrackError
+from track.classroom.columns import assignments, choose_columns
 from track.classroom.results import StudentResult, points_possible
 from track.classroom.table import Cell, Table
 from track.course import Course, Lesson
@@ -17,7 +18,7 @@ _MOST_BYTES = 50 * MIB
 _HEADER = re.compile(
     r'^\ufeff?[ ,;\t]*?"?(student|last ?name)"? *([,;\t|])', re.IGNORECASE | re.MULTILINE
 )
-_ASSIGNMENT = re.compile(r"(.*\S)\s*\(\d+\)", re.DOTALL)
+Match = tuple[StudentResult, list[Cell]]
 
 
 @dataclass(frozen=True)
@@ -38,14 +39,14 @@ class Gradebook:
             raise TrackError(f"{path.name} is larger than {_MOST_BYTES // MIB} MiB, the limit.")
         text = path.read_bytes().decode("utf-8", "surrogateescape")  # any byte comes back as it was
         header = _HEADER.search(text)
-        self.table = (
-            Table(text, header[2], header.start(), path.name) if header else Table("", ",", 0, "")
-        )
+        separator, start = (header[2], header.start()) if header else (",", len(text))
+        self.table = Table(text, separator, start, path.name)
         self.headings = [cell.value for row in self.table.rows[:1] for cell in row]
         self.keys = [plain(heading) for heading in self.headings]
         if "id" not in self.keys:
             raise TrackError(
-                f"{path.name} has no header row with Student and ID. Export it from Canvas "
+                f"{path.name} has no header row that starts with Student and ID. Export it from "
+                "Canvas"
                 "(Grades, Export); if you save it from Excel, choose CSV UTF-8."
             )
         rows = self.table.rows[1:]
@@ -56,56 +57,54 @@ class Gradebook:
                 raise self.table.error(
                     row[0], f"it has {len(row)} cells, and the header {len(self.keys)}"
                 )
-        self.targets = self._targets(lessons, assignment)
+        graded = {
+            column
+            for column in assignments(self.headings)
+            if any(row[column].value.upper() not in ("", "EX") for row in self.rows)
+        }
+        self.targets = choose_columns(course, lessons, self.headings, graded, assignment)
         self.worth = {column: self._worth(column) for column in self.targets}
 
     def filled(self, students: Sequence[StudentResult]) -> Filled:
         matches, notes = self._match(students)
         changes: dict[Cell, str] = {}
         columns = []
-        for column, lessons in self.targets.items():
-            if not any(lesson.id in student.lessons for student in students for lesson in lessons):
-                continue  # an assignment that this download is not about
-            columns.append(self.headings[column])
-            scale = self.worth[column]
-            comma = self.possible is not None and "," in self.possible[column].value
-            for student, row in matches:
-                handed_in = [lesson for lesson in lessons if lesson.id in student.lessons]
-                before = row[column].value
-                if before.upper() == "EX" or (before and not handed_in):
-                    continue
-                if possible := points_possible(self.course, *lessons):
-                    share = student.points(self.course, *lessons) / possible
-                else:  # ungraded here, such as an elective, but Canvas has a column for it
-                    share = sum(map(student.score, lessons)) / len(lessons)
-                points = f"{share * (scale or possible):.2f}"
-                changes[row[column]] = points.replace(".", ",") if comma else points
-        return Filled(
-            self.table.changed(changes).encode("utf-8", "surrogateescape"), columns, notes
-        )
+        for column, every in self.targets.items():
+            counts = {x: sum(x.id in student.lessons for student in students) for x in every}
+            lessons = [x for x in every if counts[x]]  # the others are not part of this download
+            if not lessons:
+                continue
+            heading, cells = self.headings[column], self._cells(column, lessons, matches)
+            changes |= cells
+            columns.append(f"{heading}, from {', '.join(lesson.id for lesson in lessons)}")
+            if not self.worth[column]:
+                notes.append(f"{heading} has no Points Possible, so it holds the course's points.")
+            if replaced := sum(cell.value not in ("", new) for cell, new in cells.items()):
+                notes.append(f"In {heading}, {replaced} of the grades replace earlier ones.")
+            for rare in (x for x in lessons if len(lessons) > 1 and counts[x] < len(students) / 2):
+                notes.append(
+                    f"Only {counts[rare]} of {len(students)} handed in {rare.id}. In {heading} it "
+                    "counts as 0 for the rest. To choose the lessons, use --lesson."
+                )
+        data = self.table.changed(changes).encode("utf-8", "surrogateescape")
+        return Filled(data, columns, notes)
 
-    def _targets(
-        self, lessons: Sequence[Lesson], assignment: str | None
-    ) -> dict[int, list[Lesson]]:
-        """Which lessons each column is for: one that it is named after, or else all of them."""
-        titles = {i: m[1] for i, h in enumerate(self.headings) if (m := _ASSIGNMENT.fullmatch(h))}
-        named = {i: self.course.named_in(title) for i, title in titles.items()}
-        single = {i: found for i, found in named.items() if len(found) == 1 and found[0] in lessons}
-        if assignment:
-            found = [i for i, t in titles.items() if plain(assignment) in (plain(t), self.keys[i])]
-        elif single and len({lesson for (lesson,) in single.values()}) == len(single):
-            return single
-        else:
-            found = [i for i, title in titles.items() if "activation" in title.lower()]
-            if len(titles) == 1 and not any(row[i].value for i in titles for row in self.rows):
-                found = list(titles)
-        if len(found) == 1 and (assignment or not single):
-            return {found[0]: single.get(found[0], list(lessons))}
-        listed = ", ".join(repr(self.headings[i]) for i in titles) or "none"
-        raise TrackError(
-            f"Cannot tell which column of {self.path.name} to fill in. Name it with --assignment. "
-            f"Its assignments are: {listed}."
-        )
+    def _cells(self, column: int, lessons: list[Lesson], matches: list[Match]) -> dict[Cell, str]:
+        cells = {}
+        comma = self.possible is not None and "," in self.possible[column].value
+        possible = points_possible(self.course, *lessons)
+        for student, row in matches:
+            if row[column].value.upper() == "EX" or not any(
+                x.id in student.lessons for x in lessons
+            ):
+                continue
+            if possible:
+                share = student.points(self.course, *lessons) / possible
+            else:  # worth nothing in the course, as an elective is, but Canvas has a column for it
+                share = sum(map(student.score, lessons)) / len(lessons)
+            points = f"{share * (self.worth[column] or possible):.2f}"
+            cells[row[column]] = points.replace(".", ",") if comma else points
+        return cells
 
     def _worth(self, column: int) -> float:
         """The column's Points Possible, or 0 to use the course's own points."""
@@ -117,9 +116,7 @@ class Gradebook:
             )
         return float(cell.value.replace(",", "."))
 
-    def _match(
-        self, students: Sequence[StudentResult]
-    ) -> tuple[list[tuple[StudentResult, list[Cell]]], list[str]]:
+    def _match(self, students: Sequence[StudentResult]) -> tuple[list[Match], list[str]]:
         """By Canvas's id. Other submissions go by a login or a name, if only one row has it."""
         rows_with = defaultdict(set)
         for index, row in enumerate(self.rows):
@@ -141,10 +138,10 @@ class Gradebook:
             else:
                 rows = "more than one row" if found else "no row"
                 notes.append(
-                    f"{student.student} matches {rows} of {self.path.name}: enter by hand."
+                    f"{student.student} matches {rows} of {self.path.name}: see grades.csv."
                 )
         for student in (s for rivals in claims.values() if len(rivals) > 1 for s in rivals):
-            notes.append(f"{student.student} matches the same row as another: enter by hand.")
+            notes.append(f"{student.student} matches the same row as another: see grades.csv.")
         return [(s[0], self.rows[index]) for index, s in claims.items() if len(s) == 1], notes
 
     def _get(self, row: list[Cell], key: str) -> str:

@@ -30,7 +30,7 @@ def insight(course: Course, lesson: Lesson, students: Sequence[StudentResult]) -
     stuck = [student for student in handed_in if not student.lessons[lesson.id].passed]
     by_id: dict[str, CommonMistake] = {}
     unnamed = {
-        "id": "other",
+        "id": "unfinished-or-unnamed",
         "message": "Unfinished, or wrong in a way with no name.",
         "hint": None,
     }
@@ -54,5 +54,5 @@ def _advice(course: Course, lesson: Lesson, mistakes: list[CommonMistake]) -> tu
     advice = f"Reveal hint {opened + 1} next."
     if helped[best]:
         who = f"{helped[best]} student{'s' * (helped[best] > 1)}"
-        advice += f" Hint {best} is the one about the mistakes of {who}."
+        advice += f" Hint {best} would help {who}."
     return advice, f"track teach reveal {lesson.number}"

@@ -14,7 +14,7 @@ from typing import Any
 import track
 from track import TrackError
 from track.classroom import sandbox
-from track.classroom.results import LessonResult, StudentResult, points_possible
+from track.classroom.results import LessonResult, StudentResult
 from track.classroom.roster import Student
 from track.classroom.staging import Staged, stage
 from track.course import Course, Lesson
@@ -55,7 +55,6 @@ class Marking:
             lessons=lessons,
             reports={name: done["html"] for name, done in graded.items()},
             points=result.points(course, *lessons),
-            possible=points_possible(course, *lessons),
         )
         (self.out / page).write_text(html, "utf-8", "replace")
         return result

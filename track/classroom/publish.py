@@ -28,6 +28,7 @@ class Changes:
     written: list[str]
     removed: list[str]
     withheld: list[str]  # notebooks that seem to hold a closed solution
+    unfinished: list[str]
 
 
 def publish(course: Course, target: Path) -> Changes:
@@ -35,6 +36,8 @@ def publish(course: Course, target: Path) -> Changes:
     inside = [course.root / name for name in (*_OURS, "workspace")]
     if course.root.is_relative_to(target) or any(map(target.is_relative_to, inside)):
         raise TrackError(f"{target} is part of your own course. Publish to a separate folder.")
+    for lesson in course.lessons:
+        lesson.spec  # noqa: B018 (a broken grader stops us here, and not each student)
     withheld = [name for name in guides(course) if _gives_away(course, name)]
     files = student_files(course)
     files |= {f"notebooks/{n}": t.encode() for n, t in guides(course).items() if n not in withheld}
@@ -67,7 +70,8 @@ def publish(course: Course, target: Path) -> Changes:
         (target / name).write_bytes(files[name])
     manifest = {name: _digest(data) for name, data in sorted(files.items())}
     (target / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", "utf-8")
-    return Changes(written, removed, withheld)
+    unfinished = [name for name, data in files.items() if b"TODO:" in data]
+    return Changes(written, removed, withheld, unfinished)
 
 
 def student_files(course: Course) -> dict[str, bytes]:
@@ -98,7 +102,7 @@ def _solution_ships(course: Course, lesson: Lesson) -> bool:
 
 def _gives_away(course: Course, notebook: str) -> bool:
     """Whether it writes both functions of a lesson whose solution is closed."""
-    source = "\n".join(read_cells(course.root / "notebooks" / notebook))
+    source = "\n".join(cell.source for cell in read_cells(course.root / "notebooks" / notebook))
     closed = [x for x in course.all_lessons if not _solution_ships(course, x)]
     defined = defined_names(source)
     return any(

@@ -12,7 +12,7 @@ _MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_[a-z]+_?(?P<fi
 _UPLOAD = r"(?:(?P<upload>\d+)_|(?=(?:text|link)\.html$))(?P<file>.+)"
 _CANVAS = (
     re.compile(rf"(?P<late>LATE_)?(?P<name>anon)_(?P<id>[A-Za-z0-9]+)_{_UPLOAD}"),
-    re.compile(rf"(?P<name>\D*?)(?P<late>_LATE)?_(?P<id>\d+)_{_UPLOAD}"),
+    re.compile(rf"(?P<name>.*?)(?P<late>_LATE)?_(?P<id>\d+)_{_UPLOAD}"),
 )
 
 
@@ -33,14 +33,14 @@ class Roster:
 
 
 def read_roster(path: Path, scratch: Path) -> Roster:
-    students: dict[tuple[str, str], Student] = {}
-    strays = []
-    for entry in _unwrapped(path, scratch):
+    students: dict[tuple[str, str, str], Student] = {}
+    strays: list[str] = []
+    for entry in _unwrapped(path, scratch, strays):
         if not (found := _owner(entry)):
             strays.append(entry.name)
             continue
         owner, inner = found
-        student = students.setdefault((owner.system, owner.id or owner.name), owner)
+        student = students.setdefault((owner.system, owner.id, owner.name), owner)
         student.late |= owner.late
         if inner.parts and inner.kind != "folder":
             student.entries.append(inner)
@@ -56,21 +56,23 @@ def read_roster(path: Path, scratch: Path) -> Roster:
     return Roster(sorted(students.values(), key=lambda s: (s.name.casefold(), s.id)), strays)
 
 
-def _unwrapped(path: Path, scratch: Path) -> list[Entry]:
+def _unwrapped(path: Path, scratch: Path, strays: list[str]) -> list[Entry]:
     """The entries, without any one folder or zip that someone has wrapped around them all."""
     if not path.exists():
         raise TrackError(f"There is no {path}.")
     zipped = not path.is_dir()
     entries = zip_entries(path, path.name, CLASS_ZIP_BYTES) if zipped else [*folder_entries(path)]
     for depth in range(3):
-        if len({entry.parts[0] for entry in entries}) != 1 or _from_lms(entries[0]):
+        owned = [entry for entry in entries if _owner(entry)]
+        if len({entry.parts[0] for entry in owned}) != 1 or _from_lms(owned[0]):
             break
-        inner = [entry.below(1) for entry in entries if len(entry.parts) > 1]
-        if not inner and entries[0].suffix == ".zip":
-            entries[0].copy_to(copy := scratch / f"{depth}.zip")
-            inner = zip_entries(copy, entries[0].name, CLASS_ZIP_BYTES)
+        inner = [entry.below(1) for entry in owned if len(entry.parts) > 1]
+        if not inner and owned[0].suffix == ".zip":
+            owned[0].copy_to(copy := scratch / f"{depth}.zip")
+            inner = zip_entries(copy, owned[0].name, CLASS_ZIP_BYTES)
         if not (any(map(_from_lms, inner)) or (zipped and _is_a_class(inner))):
             break
+        strays += [entry.name for entry in entries if not _owner(entry)]
         entries = inner
     return entries
 

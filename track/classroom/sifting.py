@@ -31,8 +31,8 @@ def own_code(
     for entry in entries:
         tops = {entry.parts[len(root)] for root in clones if entry.parts[:-1][: len(root)] == root}
         if _is_lesson_file(entry):
-            if entry.parts[-1] == "stub.py" and _is_edited(entry, scratch):
-                notes.append(f"Not graded: {entry.name} has been edited, but is only the template.")
+            if entry.suffix == ".py" and _is_edited(course, entry, scratch):
+                notes.append(f"Not graded: {entry.name} has been edited, but is the course's file.")
         elif tops & _NOT_ANSWERS or entry.parts[-3:-1] == ("workspace", "kept"):
             continue
         elif entry.kind == "link":
@@ -81,11 +81,14 @@ def _is_lesson_file(entry: Entry) -> bool:
     return bool(FOLDER_NAME.fullmatch(entry.parts[-2])) and entry.parts[-1] in _LESSON_FILES
 
 
-def _is_edited(stub: Entry, scratch: Path) -> bool:
-    if stub.kind != "file" or stub.size > SOURCE_BYTES:
+def _is_edited(course: Course, entry: Entry, scratch: Path) -> bool:
+    """Whether a stub or solution holds code that the course's own copy does not."""
+    if entry.size > SOURCE_BYTES:
         return True
+    ours = course.root.joinpath(*entry.parts[-3:])
     try:
-        stub.copy_to(copy := scratch / "stub.py")
-        return holds_work(read_source(copy))
+        entry.copy_to(copy := scratch / "lesson.py")
+        source = read_source(copy)
+        return not (ours.exists() and source == read_source(ours)) and holds_work(source)
     except TrackError:
         return True

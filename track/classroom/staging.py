@@ -3,7 +3,7 @@
 import re
 import shutil
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from track import TrackError
@@ -31,14 +31,18 @@ class _Candidate:
     answer: Answer
     named: list[Lesson]
 
-    def rank(self, lesson: Lesson) -> tuple:
+    def rank(self, lesson: Lesson, newest: float) -> tuple:
+        """docs/instructors.md lists this order."""
         entry, mark = self.entry, _COPY_MARK.search(self.answer.path.stem)
         return (
-            holds_work(self.answer.source),
+            all(name in self.answer.source for name in lesson.functions),
+            "NotImplementedError" not in self.answer.source,
             lesson in self.named or not self.named,
             entry.parts[-2:-1] == ("workspace",),
             entry.upload,
+            -len(entry.parts),
             lesson in self.named,
+            entry.modified > newest - 60,  # closer times tell only of the order of copying
             int(mark[1] or mark[2] or 99) if mark else 0,
             entry.modified,
             entry.suffix == ".py",
@@ -81,26 +85,32 @@ def _candidates(
 ) -> Iterator[tuple[Lesson, _Candidate]]:
     lessons, named = course.answered_by(path), course.named_in(path.stem)
     if not lessons:
-        use = ", but answers can import it" if entry.suffix == ".py" else ""
-        notes.append(f"Not graded: {entry.name} answers no lesson of this course{use}.")
+        use = "was only kept for imports" if entry.suffix == ".py" else "was not graded"
+        notes.append(f"{entry.name} answers no lesson of this course, and {use}.")
     for lesson in lessons:
         answer = lesson.read_answer(path)
         # mish.py may define a sigmoid_forward for its own use.
         borrowed = lesson not in named and set(named) & set(lessons)
         whole = all(name in answer.source for name in lesson.functions)
-        untouched = entry.suffix == ".ipynb" and not holds_work(answer.source)
-        if (whole or not borrowed) and not untouched:
+        if "NotImplementedError" in answer.source and not holds_work(answer.source):
+            if not answer.from_notebook:  # students are given every notebook, unasked
+                notes.append(f"Not graded: {entry.name} is the untouched stub.")
+        elif whole or not borrowed:
             yield lesson, _Candidate(entry, answer, named)
 
 
 def _choose(lesson: Lesson, candidates: list[_Candidate], notes: list[str]) -> _Candidate:
     if len(candidates) == 1:
         return candidates[0]
-    best, *rest = sorted(candidates, key=lambda candidate: candidate.rank(lesson), reverse=True)
+    newest = max(candidate.entry.modified for candidate in candidates)
+    best, *rest = sorted(candidates, key=lambda c: c.rank(lesson, newest), reverse=True)
     others = ", ".join(
         other.entry.name + " (earlier)" * (other.entry.upload < best.entry.upload) for other in rest
     )
-    notes.append(f"Chose {best.entry.name} for {lesson.id}, and not {others}.")
+    note = f"Chose {best.entry.name} for {lesson.id}, and not {others}."
+    if len({c.entry.parts[0] for c in candidates if len(c.entry.parts) > 1}) > 1:
+        note += " If these folders are different students', move them up a level."
+    notes.append(note)
     return best
 
 
@@ -121,7 +131,8 @@ def _lay_out(
         else:
             shutil.copyfile(candidate.answer.path, usual)
         path = usual.with_suffix(candidate.entry.suffix)
-        staged.answers[lesson] = Answer(candidate.answer.source, path)
+        staged.answers[lesson] = replace(candidate.answer, path=path)
+        staged.notes += [f"{candidate.entry.name}: {note}" for note in candidate.answer.notes]
         staged.files[lesson] = candidate.entry.name
     for path in (staged.folder, *staged.folder.rglob("*")):  # the worker may be another user
         path.chmod(0o755 if path.is_dir() else 0o644)

@@ -1,6 +1,8 @@
 """`track teach check`: finds what is wrong with a course's lessons and graders."""
 
 import ast
+import inspect
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -13,12 +15,12 @@ from track import TrackError
 from track.classroom.generated import stale_files
 from track.classroom.parallel import on_every_core
 from track.course import Course, Lesson
-from track.course.lesson import FOLDER_NAME, read_text
+from track.course.lesson import FOLDER_NAME, read_text, sections
 from track.grading import relations
 from track.grading.answer import Answer
 from track.grading.cases import turns
 from track.grading.report import Report
-from track.grading.spec import blaming
+from track.grading.spec import Function, blaming
 
 # A listed mistake, handed to a worker as though a student had written it.
 _AS_AN_ANSWER = """
@@ -90,6 +92,10 @@ def _texts(lesson: Lesson, files: list[Path]) -> Iterator[Finding]:
         yield Finding(files[0], "Start it with a # title, and a paragraph that sums the lesson up.")
     if not lesson.hints:
         yield Finding(files[1], "It has no hints. Put each under a heading, such as ## Hint 1.")
+    for heading, body in sections(read_text(files[1])):
+        if body and not heading.lower().startswith("hint"):
+            message = f"The heading {heading!r} starts a hint of its own. Use only ## Hint N."
+            yield Finding(files[1], message)
     for path in files:
         lines = [str(n) for n, line in enumerate(read_text(path).split("\n"), 1) if "TODO:" in line]
         if lines:
@@ -127,15 +133,28 @@ def _stub(lesson: Lesson) -> Iterator[Finding]:
             fix = "Its body should be a docstring and `raise NotImplementedError`."
             yield Finding(path, f"{function.name} {problem}. {fix}")
     try:
-        nodes = list(ast.walk(ast.parse(lesson.solution or "")))
-    except SyntaxError:  # reported with the solution
+        stub, nodes = ast.parse(lesson.stub), list(ast.walk(ast.parse(lesson.solution or "")))
+    except SyntaxError:  # grading has reported it
         return
+    signatures = {n.name: n.args for n in stub.body if isinstance(n, ast.FunctionDef)}
+    for truth in lesson.spec.functions:
+        if (given := signatures.get(truth.name)) and not _same_arguments(given, truth):
+            wanted = f"{truth.name}{inspect.signature(truth.truth)}"
+            yield Finding(path, f"Its arguments are not the grader's. Write: {wanted}")
     for node in nodes:
         if not isinstance(node, (ast.Return, ast.Assign)):
             continue
         formula = ast.unparse(node.value) if isinstance(node.value, (ast.BinOp, ast.Call)) else ""
         if len(_bare(formula)) > 8 and _bare(formula) in _bare(lesson.stub):
             yield Finding(path, f"It gives the answer away: {formula}. Move that to the last hint.")
+
+
+def _same_arguments(given: ast.arguments, truth: Function) -> bool:
+    defaults = [getattr(default, "value", ast.unparse(default)) for default in given.defaults]
+    return len(given.args) == len(truth.parameters) and all(
+        ours in (theirs, repr(theirs))
+        for ours, theirs in itertools.zip_longest(defaults, truth.defaults.values())
+    )
 
 
 def _bare(code: str) -> str:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 # For a console that cannot show these. Greek letters are spelt out by name.
 _SPELT = dict(zip("✓✗·→★•≈−─━│▌", "+x*>*-~---||", strict=True))
 _SPELT |= {
+    "ϕ": "phi",
     "≤": "<=",
     "≥": ">=",
     "²": "^2",

@@ -1,6 +1,7 @@
 """The commands for finding one's way: progress, start, show, hint, solution and reset."""
 
 import sys
+from pathlib import Path
 
 import click
 
@@ -22,6 +23,17 @@ def pick(name: str | None) -> tuple[Study, Lesson]:
     """The named lesson, or else the one that the student is working on."""
     study = Study.find()
     return study, study.course.find(name) if name else study.current_lesson()
+
+
+def as_file(name: str | None, file: Path | None) -> tuple[str | None, Path | None]:
+    """Takes a LESSON such as `old/mish.py` for --file, unless it is the workspace's own answer."""
+    path = Path(name or "")
+    if file or path.suffix.lower() not in (".py", ".ipynb"):
+        return name, file
+    study = Study.find()
+    ours = {study.answer_path(lesson) for lesson in study.course.lessons}
+    means_lesson = path.resolve() in ours or (name == path.name and not path.exists())
+    return (name, None) if means_lesson else (None, path)
 
 
 def overview() -> None:
@@ -84,7 +96,7 @@ def start(name: str | None) -> None:
     if study.start(lesson):
         say(f"Started {lesson.id}: your file is {file}", "bold")
     else:
-        say(f"You have {file} already, and it is unchanged.", "bold")
+        say(f"You have {file} already, so it is left as you saved it.", "bold")
     say()
     say(f"1. Read the lesson:  track show {lesson.number}", indent=2)
     say(f"2. Fill in the two functions in {file}", indent=2)
@@ -118,14 +130,14 @@ def hint(name: str | None) -> None:
     show_next_hint(*pick(name))
 
 
-def show_next_hint(study: Study, lesson: Lesson) -> None:
+def show_next_hint(study: Study, lesson: Lesson, again: str = "") -> None:
     hints = study.open_hint(lesson)
     for number, text in enumerate(hints.opened, 1):
         say(f"Hint {number} of {hints.total} for {lesson.id}", "bold")
         show_markdown(text)
         say()
     if hints.can_open:
-        say(f"For the next one, run it again: track hint {lesson.number}", "dim")
+        say(again or f"For the next one, run it again: track hint {lesson.number}", "dim")
     else:
         say(hints.wait or f"{lesson.id} has no more hints.", "dim" if hints.opened else "")
 
@@ -159,6 +171,8 @@ def reset(name: str, yes: bool) -> None:
         _confirm(f"Replace {shown(file)} with a fresh stub? A copy is kept.")
     kept = study.reset(lesson)
     say(f"{shown(file)} is a fresh stub." + (f" Your old file is {shown(kept)}" if kept else ""))
+    if (graded := study.answer_path(lesson)) and graded != file:
+        say(f"Your work in {shown(graded)} is untouched, and is graded until you edit the stub.")
     warn_of_edited_stub(study, lesson)
 
 

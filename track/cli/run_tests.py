@@ -7,7 +7,7 @@ import click
 
 from track import TrackError
 from track.cli.console import console, say, shown
-from track.cli.learn import lesson_argument, next_step, warn_of_edited_stub
+from track.cli.learn import as_file, lesson_argument, next_step, warn_of_edited_stub
 from track.course import Lesson
 from track.grading.report import Report
 from track.views import summary
@@ -38,6 +38,7 @@ def test(
     reports = []
     try:
         study = Study.find()
+        name, file = as_file(name, file)
         for lesson in _lessons(study, name, file, every):
             if file:
                 report = lesson.grade(lesson.read_answer(file), bonus, seed)

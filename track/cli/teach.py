@@ -74,6 +74,11 @@ def publish(folder: Path) -> None:
     changes = publish(_own_course(), folder)
     counts = f"{len(changes.written)} files written, {len(changes.removed)} removed"
     say(f"Published to {folder}: {counts}.", "bold")
+    for kind, file in (("Hints", "hints.md"), ("Solutions", "solution.py")):
+        if shipped := [Path(n).parent.name for n in changes.written if Path(n).name == file]:
+            say(f"{kind} that are new or changed in it: {', '.join(shipped)}")
+    if changes.unfinished:
+        say(f"{changes.unfinished[0]} still has a TODO. Run: track teach check", "yellow")
     for name in changes.withheld:
         say(f"Left out notebooks/{name}: it answers a lesson whose solution is closed.", "yellow")
     say("Commit and push that folder, so that your students can pull it.")
@@ -113,6 +118,7 @@ def grade(
     from track.views.teaching import class_table
 
     def with_progress(results: Iterable[Any], total: int) -> Iterable[Any]:
+        say("If this is interrupted, run it again and it carries on.", "dim")
         return track(results, "Grading", total, console=console(), transient=True)
 
     if assignment and not canvas:
@@ -124,17 +130,18 @@ def grade(
     result = grade_class(
         course, lessons, submissions, out, gradebook, not no_sandbox, with_progress
     )
-    console().print(class_table(result.insights, len(result.students)))
+    count = len(result.students)
+    console().print(class_table(result.insights, count))
     say()
     notes = result.notes + [f"{s.student}: {note}" for s in result.students for note in s.notes]
     for note in notes[:10]:
         say(note, "yellow")
     if len(notes) > 10:
         say(f"... and {len(notes) - 10} more notes, in the report.", "yellow")
-    say(f"Graded {len(result.students)} students. Open {out / 'report.html'}", "bold")
+    say(f"Graded {count} student{'s' * (count != 1)}. Open {out / 'report.html'}", "bold")
     say("Beside it are grades.csv, results.json and feedback/.")
     if canvas:
-        filled = ", ".join(result.canvas_columns) or "no column"
+        filled = "; ".join(result.canvas_columns) or "no column"
         say(f"Import {out / 'canvas.csv'} into Canvas. Filled in: {filled}")
 
 

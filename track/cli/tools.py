@@ -7,7 +7,7 @@ import click
 
 from track import TrackError
 from track.cli.console import say, shown
-from track.cli.learn import lesson_argument, pick
+from track.cli.learn import as_file, lesson_argument, pick
 from track.workspace import Study
 
 
@@ -32,6 +32,7 @@ def watch(name: str | None, bonus: bool) -> None:
 @click.option("--file", type=click.Path(path_type=Path), help="Plot this answer instead.")
 def plot(name: str | None, out: Path | None, file: Path | None) -> None:
     """Draw your curves over the true ones."""
+    name, file = as_file(name, file)
     study, lesson = pick(name)
     lesson = study.course.infer(file) if file and not name else lesson
     if out and out.suffix.lower() not in (".png", ".svg"):
@@ -44,7 +45,10 @@ def plot(name: str | None, out: Path | None, file: Path | None) -> None:
         study.workspace.create()
         out = study.workspace.folder / f"{lesson.name}.png"
     out.write_bytes(plot_image(panels, out.suffix.lower()[1:]))
-    say(f"Wrote {shown(out)}")
+    say(
+        f"Wrote {shown(out)}"
+        + ("" if path else ", with the true curves alone: you have no answer yet.")
+    )
 
 
 @click.command()

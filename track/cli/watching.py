@@ -56,7 +56,7 @@ class Watch:
     def _handle(self, study: Study, event: str) -> None:
         if event == "h":
             say()
-            show_next_hint(study, self.lesson)
+            show_next_hint(study, self.lesson, again="For the next one, press h again.")
             say(_KEYS, "dim")
         elif event == "n":
             lessons = study.course.lessons

@@ -55,8 +55,8 @@ class Course:
 
     def answered_by(self, path: Path) -> list[Lesson]:
         """The lessons whose functions the file defines, or else the one that it is named after."""
-        source = "\n".join(read_cells(path)) if is_notebook(path) else read_source(path)
-        names = defined_names(source)
+        sources = [c.source for c in read_cells(path)] if is_notebook(path) else [read_source(path)]
+        names = defined_names("\n".join(sources))
         defined = [lesson for lesson in self.lessons if names.intersection(lesson.functions)]
         return defined or self.named_in(path.stem)
 

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from track.grading.spec import Spec
 
 FOLDER_NAME = re.compile(r"(\d+)-([a-z][a-z0-9-]*)")
-_FENCE_OR_HEADING = re.compile(r"^```.*?^```|^(#{1,6})[ \t]+([^\n]*)", re.MULTILINE | re.DOTALL)
+_FENCE_OR_HEADING = re.compile(
+    r"^```.*?^```|^(#{1,6})(?:[ \t]+|(?=[Hh]int))([^\n]*)", re.MULTILINE | re.DOTALL
+)
 
 
 @dataclass(frozen=True)

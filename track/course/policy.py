@@ -102,10 +102,10 @@ class _Reader:
         except tomllib.TOMLDecodeError as error:
             raise TrackError(
                 f"{self.path}: {error}. Write each setting once, as key = value, with words in "
-                f'"quotes", true and false in lower case, and {_A_TIME}.'
+                f'"quotes", true and false in lower case, and a time in full: 2030-03-01 09:00:00.'
             ) from None
-        if (version := top.get("format", FORMAT)) != FORMAT:
-            fix = f"this activation-track reads format {FORMAT}, not {version!r}. Upgrade it."
+        if (version := str(top.get("format", FORMAT))) != str(FORMAT):
+            fix = f"this activation-track reads format {FORMAT}, not {version}. Upgrade it."
             raise self._error(("format",), fix)
         self._check_keys(top, (), ["format", "published", "all", "electives", "lessons"])
         groups: list[str] = ["all", "electives"]
@@ -128,9 +128,7 @@ class _Reader:
             try:
                 table[key] = convert(given)
             except (ValueError, KeyError, OverflowError, OSError):
-                raise self._error(
-                    (*keys, key), f"{key} cannot be {given!r}. Use {wanted}."
-                ) from None
+                raise self._error((*keys, key), f"{key} cannot be {given}. Use {wanted}.") from None
         return table
 
     def _table(self, value: Any, keys: Keys) -> dict[str, Any]:

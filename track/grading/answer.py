@@ -9,12 +9,14 @@ from pathlib import Path
 
 from track import TrackError
 from track.grading import limits
+from track.grading.cells import Cell, extract
 
 
 @dataclass(frozen=True)
 class Answer:
     source: str
     path: Path  # absolute; its folder goes last on the worker's import path
+    notes: tuple[str, ...] = ()  # on how it was picked out of a notebook
 
     @property
     def digest(self) -> str:
@@ -33,9 +35,8 @@ def read_answer(path: Path, functions: Collection[str]) -> Answer:
     """From a notebook, only the named functions and what they need are taken."""
     if not is_notebook(path):
         return Answer(read_source(path), path.absolute())
-    from track.grading.cells import extract
-
-    return Answer(extract(read_cells(path), functions), path.absolute())
+    source, notes = extract(read_cells(path), functions)
+    return Answer(source, path.absolute(), notes)
 
 
 def read_source(path: Path) -> str:
@@ -46,20 +47,26 @@ def read_source(path: Path) -> str:
         raise TrackError(f"{path.name} is not UTF-8 text. Save it again as UTF-8.") from None
 
 
-def read_cells(path: Path) -> list[str]:
+def read_cells(path: Path) -> list[Cell]:
     """A notebook's code cells in the order they were last run, or else as they stand."""
     data = _read(path, limits.NOTEBOOK_BYTES)
     try:
-        cells = [cell for cell in json.loads(data)["cells"] if cell["cell_type"] == "code"]
-        cells.sort(key=lambda cell: cell.get("execution_count") or 0)
-        sources = ["".join(cell["source"]) for cell in cells]
-    except (ValueError, LookupError, TypeError, RecursionError):
+        stored = [cell for cell in json.loads(data)["cells"] if cell["cell_type"] == "code"]
+        order = sorted(enumerate(stored, 1), key=lambda pair: pair[1].get("execution_count") or 0)
+        cells = [Cell("".join(cell["source"]), number, _traceback(cell)) for number, cell in order]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise TrackError(
             f"{path.name} is not a notebook that Jupyter could open. Save it again from Jupyter."
         ) from None
-    if sum(map(len, sources)) > limits.SOURCE_BYTES:
+    if sum(len(cell.source) for cell in cells) > limits.SOURCE_BYTES:
         raise TrackError(f"{path.name} holds more than 1 MiB of code, which is the limit.")
-    return sources
+    return cells
+
+
+def _traceback(cell: dict) -> list[str]:
+    return [
+        str(line) for output in cell.get("outputs") or [] for line in output.get("traceback", [])
+    ]
 
 
 def _read(path: Path, most: int) -> bytes:

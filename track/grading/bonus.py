@@ -21,8 +21,9 @@ _PROMOTION = (
     "functions widen it, and np.clip widens bfloat16."
 )
 _RANGE = (
-    "Range: {dtype} ends at {largest:.3g}, and a step on the way goes past it (exp does from "
-    "x = {log:.3g}), although the result fits. Rearrange so that no step is larger than it."
+    "Range: {dtype} ends at {largest:.3g}, and a step on the way goes past it, although "
+    "the result fits. Squaring or scaling a large x can do that, and so does exp from "
+    "x = {log:.3g}. Rearrange so that no step grows that far."
 )
 _ROUNDING = (
     "Cancellation: {dtype} keeps only {bits} bits, so subtracting nearly equal numbers, or "

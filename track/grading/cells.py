@@ -6,11 +6,13 @@ Plots, experiments and button cells are left behind because nothing in the answe
 import ast
 import bisect
 import difflib
+import math
+import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 from track.grading.statements import (
-    ALWAYS_BIND,
     IMPORTS,
     Statement,
     defined_names,
@@ -18,29 +20,68 @@ from track.grading.statements import (
     parse_cell,
 )
 
+# What a notebook has without asking.
+_PRELUDE = 'display = print\n__name__ = "__main__"'
 
-def extract(cells: Sequence[str], functions: Collection[str], saved: bool = True) -> str:
-    """One module's source. Later definitions win.
+
+@dataclass(frozen=True)
+class Cell:
+    source: str
+    number: int = 0  # its place in a saved notebook
+    traceback: Sequence[str] = ()  # if its last run raised
+
+    @property
+    def failed_line(self) -> float:
+        text = re.sub(r"\x1b\[[\d;]*m", "", "\n".join(self.traceback[:5]))
+        found = re.search(r"Cell In ?\[\d+\], line (\d{1,7})|--> (\d{1,7})", text)
+        return int(found[1] or found[2]) if found else math.inf
+
+
+def extract(
+    cells: Sequence[Cell], functions: Collection[str], saved: bool = True
+) -> tuple[str, tuple[str, ...]]:
+    """One module's source, and notes on any choice made. Later definitions win.
 
     In a `saved` notebook, whose order is less certain, a stub never replaces an answer.
     """
-    statements: list[Statement] = []
-    written: set[str] = set()
+    unrun = list(parse_cell(_PRELUDE)[1] or [])  # these count only if nothing else binds the name
+    ran: list[Statement] = []
+    versions: dict[str, dict[str, int]] = {name: {} for name in functions}
     broken: dict[str, str] = {}
     for cell in cells:
-        source, found = parse_cell(cell)
+        source, found = parse_cell(cell.source)
         if found is None:
             broken |= {name: source for name in functions if name in defined_names(source)}
+        failed_line = cell.failed_line
         for statement in found or []:
             if saved and is_unwritten(statement.node):
-                statements += [] if statement.binds & (written | set(broken)) else [statement]
-                continue
-            statements.append(statement)
-            written |= statement.binds
-            broken = {name: text for name, text in broken.items() if name not in statement.binds}
+                unrun.insert(0, statement)
+            elif (statement.node.end_lineno or 0) >= failed_line:
+                bad_import = (
+                    isinstance(statement.node, IMPORTS) and statement.node.lineno <= failed_line
+                )
+                unrun += [] if bad_import else [statement]
+            else:
+                ran.append(statement)
+                for name in statement.binds.intersection(functions):
+                    broken.pop(name, None)
+                    versions[name].pop(statement.text, None)
+                    versions[name][statement.text] = cell.number
     if broken:
-        return next(iter(broken.values()))  # grading it reports the syntax error
-    return "\n\n".join(statements[index].text for index in _needed(statements, functions)) + "\n"
+        return next(iter(broken.values())), ()  # grading it reports the syntax error
+    statements = unrun + ran
+    source = "\n\n".join(statements[index].text for index in _needed(statements, functions))
+    notes = [_choice(name, [*found.values()]) for name, found in versions.items()]
+    return source + "\n", tuple(filter(None, notes)) if saved else ()
+
+
+def _choice(function: str, cells: list[int]) -> str:
+    if len(set(cells)) < 2:
+        return ""
+    return (
+        f"{function} is defined in code cells {', '.join(map(str, sorted(set(cells))))}. "
+        f"Cell {cells[-1]} was graded, as it seems to have run last. Delete those you do not mean."
+    )
 
 
 def _needed(statements: list[Statement], functions: Collection[str]) -> list[int]:
@@ -52,16 +93,11 @@ def _needed(statements: list[Statement], functions: Collection[str]) -> list[int
         for name in statement.binds | (statement.alters - imported):
             touching[name].append(index)
 
-    def sources(name: str, at: int) -> Iterator[int]:
-        """The statements that make `name` what it is at this point."""
+    def sources(name: str, at: int) -> list[int]:
+        """The last statement before this point to touch `name`; or, out of order, the first."""
         indices = touching.get(name, [])
-        earlier = bisect.bisect_left(indices, at)
-        for position in reversed(range(earlier)):
-            yield (index := indices[position])
-            if name in statements[index].binds and isinstance(statements[index].node, ALWAYS_BIND):
-                return
-        if not earlier:  # the cells are out of order
-            yield from indices[:1]
+        position = max(0, bisect.bisect_left(indices, at) - 1)
+        return [index for index in indices[position : position + 1] if index != at]
 
     # A misspelt function is kept, so that grading can suggest the right name.
     roots = [difflib.get_close_matches(name, touching, n=1, cutoff=0.8) for name in functions]

@@ -34,7 +34,7 @@ def grade(
             loaded = remote.load()
         except Stopped as stop:
             reports = [_not_run(f, explain_stop(stop, f.name), bonus) for f in spec.functions]
-            return Report(lesson, tuple(reports), imported=False, printed=stop.printed)
+            return Report(lesson, tuple(reports), False, stop.printed, answer.notes)
         others = set(loaded.names) - {function.name for function in spec.functions}
         done: dict[Function, FunctionReport] = {}
         for function in (spec.backward, spec.forward):  # backward may not lean on a forward call
@@ -47,7 +47,9 @@ def grade(
         for function, report in done.items():
             if bonus and report.checks[0].status == "passed":
                 done[function] = _with(report, *_bonus(spec, function, remote, extra[function]))
-    return Report(lesson, tuple(done[f] for f in spec.functions), printed=loaded.printed)
+    return Report(
+        lesson, tuple(done[f] for f in spec.functions), True, loaded.printed, answer.notes
+    )
 
 
 @functools.lru_cache(maxsize=16)

@@ -46,7 +46,8 @@ def describe(failure: Failure) -> Example:
 
 def call_example(case: Case, facts: list[Fact]) -> Example:
     arguments = tuple(f"{name}={_argument(case, name)}" for name in case.arguments)
-    return Example(case.function.name, arguments, tuple(facts))
+    needs = [("needs", "import ml_dtypes")] if case.sample.dtype == "bfloat16" else []
+    return Example(case.function.name, arguments, tuple(facts + needs))
 
 
 def place(event: Event) -> list[Fact]:

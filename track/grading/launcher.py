@@ -18,7 +18,7 @@ from typing import Any
 from track.grading import limits
 
 # Slow imports are done ahead for source that seems to need them. A wrong guess only costs time.
-_SLOW_IMPORTS = {"scipy.special": r"scipy|_normal_cdf", "scipy.stats": r"scipy.*\bstats\b"}
+_SLOW_IMPORTS = {"scipy.special": r"scipy|_normal_cdf", "scipy.stats": r"scipy.{,60}stats"}
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
 

@@ -68,6 +68,7 @@ class Report:
     functions: tuple[FunctionReport, ...]
     imported: bool = True  # if not, every function's first check holds the same reason
     printed: str = ""  # while the file was imported
+    notes: tuple[str, ...] = ()
 
     @property
     def checks(self) -> list[Check]:
@@ -102,6 +103,7 @@ class Report:
             "passed": self.passed,
             "score": round(self.score, 4),
             "star": self.star,
+            "notes": list(self.notes),
             "checks": checks,
             "mistakes": [asdict(mistake) for mistake in self.mistakes],
             "printed": self.printed + "".join(function.printed for function in self.functions),

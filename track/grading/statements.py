@@ -2,17 +2,19 @@
 
 import ast
 import contextlib
+import functools
 import re
 import symtable
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-_MAGIC = re.compile(r"\s*([\w, ]+=\s*)?[%!]|\s*\?|\s*[\w.]+\?\??\s*$")
-_PYTHON_CELL_MAGICS = ("%%time", "%%capture", "%%prun")
+_MAGIC = re.compile(r"\s*+(([\w, ]++=\s*)?[%!]|\?|[\w.]++\?\??\s*$)")
+_OTHER_CELL_MAGIC = re.compile(r"\s*%%(?!(time|capture|prun)\b)")  # its body defines nothing
+_PARSING_BUDGET = 2_000_000  # characters, for one cell
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
-ALWAYS_BIND = (*_FUNCTIONS, *IMPORTS, ast.ClassDef, ast.Assign, ast.AnnAssign)
+_ALWAYS_BIND = (*_FUNCTIONS, *IMPORTS, ast.ClassDef, ast.Assign, ast.AnnAssign)
 
 
 @dataclass
@@ -48,12 +50,13 @@ def holds_work(source: str) -> bool:
     )
 
 
+@functools.lru_cache(maxsize=256)
 def parse_cell(cell: str) -> tuple[str, list[Statement] | None]:
     """The cell without its magics, and its statements (None if it is not Python)."""
-    lines = re.split(r"\r\n?|\n", cell.lstrip("\ufeff"))
-    if cell.lstrip().startswith("%%") and not cell.lstrip().startswith(_PYTHON_CELL_MAGICS):
+    lines = re.split(r"\r\n?|\n", re.sub(r"\A\ufeff?(\s*\n)?", "", cell))
+    if _OTHER_CELL_MAGIC.match(cell):
         return "", []
-    for _ in range(100):
+    for _ in range(1 + _PARSING_BUDGET // (len(cell) + 1)):  # one magic goes in each round
         source = "\n".join(lines)
         try:
             with warnings.catch_warnings(action="ignore"):
@@ -88,6 +91,8 @@ def _read(node: ast.stmt, lines: list[str]) -> Statement:
     if not isinstance(node, (*_FUNCTIONS, ast.ClassDef)):
         statement.alters = set(_altered(node))
         statement.reads_now |= statement.alters
+    if not isinstance(node, _ALWAYS_BIND):  # an `if` or a loop may leave the earlier value
+        statement.reads_now |= statement.binds
     return statement
 
 

@@ -36,13 +36,19 @@ _STOPS = {
 }
 
 
+_ON_IMPORT = {
+    "ModuleNotFoundError": " Your own code is imported only from a .py file in the same folder.",
+    "ImportError": " If you mean a file of your own, does a library have the same name?",
+}
+
+
 def explain_stop(stop: Stopped, function: str) -> Explanation:
     event = stop.event
     facts = place(event)
     if stop.case and event.kind == "NotImplementedError":
         if event.scope in (function, ""):
             return NOT_WRITTEN, None, ()
-        return f"It calls {event.scope}, which is not written yet.", None, ()
+        return f"It calls {event.scope}, which is not written yet in {event.file}.", None, ()
     flooding = event.kind == "Timeout" and len(stop.printed) > limits.PRINTED_BYTES // 4
     if known := _STOPS.get("Flood" if flooding else event.kind):
         seconds = limits.CALL_SECONDS if stop.case else limits.IMPORT_SECONDS
@@ -54,6 +60,7 @@ def explain_stop(stop: Stopped, function: str) -> Explanation:
     else:
         name = "fails-on-import"
         message = "The code outside your functions raised an error, so none could be tested."
+        message += _ON_IMPORT.get(event.kind, "")
         facts = [("raised", f"{event.kind}: {event.text}".rstrip(": ")), *facts]
     example = call_example(stop.case, facts) if stop.case else Example(facts=tuple(facts))
     return message, example if example.call or facts else None, (Diagnosis(name, message),)

@@ -24,6 +24,7 @@ def plain_maths(markdown: str) -> str:
             return match[0]
         latex = re.sub(r"([\^_])\{([^{}]{2,})\}", _script, latex)
         latex = re.sub(r"\^([23])(?!\d)", lambda power: "²³"[int(power[1]) - 2], latex)
+        latex = re.sub(r"(\\[a-zA-Z]+) ", r"\1{} ", latex)  # LaTeX would swallow this space
         text = converter.latex_to_text(latex).strip()
         return f"```\n{textwrap.dedent(text)}\n```" if match[1] else f"`{text}`"
 

@@ -62,6 +62,8 @@ def _section(function: FunctionReport, show_bonus: bool) -> Section:
         explained = [check for check in failed if check.example or check.mistakes]
         shown = failed[:1] if failed[0] is function.checks[0] else explained or failed
         shown = shown + [check for check in explained if check.mistakes]
+        if function.score:  # a loop is usually the cause of whatever else fails
+            shown.sort(key=lambda check: check.name != "vectorised")
         findings = {check.message: _finding(check) for check in shown}
         names = [check.name for check in (shown if function.score == 0 else failed)]
         label = ", ".join(dict.fromkeys(names))

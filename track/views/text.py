@@ -21,6 +21,8 @@ _FACT_STYLES = {"returned": "red", "expected": "green", "raised": "red", "warnin
 
 def report_lines(report: Report, file: str, width: int = 80) -> Iterator[Text]:
     yield Text.assemble((report.lesson, "bold"), "  ", (harmless(file), "dim"))
+    for note in report.notes:
+        yield Text(wrap(note, width, 2), "yellow")
     parts = sections(report)
     column = max(len(part.name) for part in parts) + 3
     for part in parts:

@@ -107,7 +107,10 @@ class Progress:
                     database.executescript(_SCHEMA)
                 yield database
         except sqlite3.OperationalError as error:
-            raise TrackError(f"Cannot use the progress file {self.path}: {error}.") from None
+            raise TrackError(
+                f"Cannot use the progress file {self.path}: {error}. `track test --file FILE` "
+                "needs none."
+            ) from None
         except sqlite3.DatabaseError as error:
             raise TrackError(
                 f"The progress file {self.path} is damaged ({error}). Your answers are not in "

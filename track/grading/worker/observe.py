@@ -130,6 +130,8 @@ class Observer:
         about |= self._place(traceback.walk_tb(error.__traceback__))
         with contextlib.suppress(Exception):  # the student may have written this __str__
             about["text"] = str(error)[:500]
+        if isinstance(error, NameError) and error.name and (guess := _meant(error)):
+            about["text"] = f"{about['text']}. Did you mean {guess}?"
         if isinstance(error, SyntaxError) and error.lineno:
             code = linecache.getline(error.filename or "", error.lineno).strip()[:200]
             file = Path(error.filename or "").name
@@ -146,6 +148,16 @@ class Observer:
                 scope = frame.f_code.co_name
                 return {"file": Path(file).name, "line": line, "code": code, "scope": scope}
         return {}
+
+
+def _meant(error: NameError) -> str:
+    from difflib import get_close_matches
+
+    name, (frame, _) = str(error.name), list(traceback.walk_tb(error.__traceback__))[-1]
+    visible = [known for known in (*frame.f_locals, *frame.f_globals) if "__" not in known]
+    guesses = [f"np.{name}"] if name in vars(np) else get_close_matches(name, visible, cutoff=0.75)
+    parameters = frame.f_code.co_varnames[: frame.f_code.co_argcount]
+    return guesses[0] if guesses else " or ".join(parameters) * (len(name) == 1)
 
 
 def _snapshot(arguments: list[Any]) -> list[Any]:
