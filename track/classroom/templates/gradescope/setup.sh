@@ -5,11 +5,16 @@ cd "$(dirname "$0")/.."
 umask 022
 
 # The image's own Python may be too old, so uv finds or fetches the right one.
-if ! python3 -m pip --version >/dev/null 2>&1; then
-    apt-get update
-    DEBIAN_FRONTEND=noninteractive apt-get install -y python3-pip
+if ! command -v uv >/dev/null; then
+    python=python3
+    if ! $python -m pip --version >/dev/null 2>&1; then
+        apt-get update
+        DEBIAN_FRONTEND=noninteractive apt-get install -y python3-pip
+        python=/usr/bin/python3
+    fi
+    $python -m pip install --quiet --target tools uv
+    PATH="$PWD/tools/bin:$PATH"
 fi
-python3 -m pip install --quiet --target tools uv
 export UV_PYTHON_INSTALL_DIR="$PWD/python"
-tools/bin/uv venv --quiet --no-project --python "$(cat source/python-version)" venv
-tools/bin/uv pip install --quiet --compile-bytecode --python venv -r source/requirements.txt source/*.whl
+uv venv --quiet --no-project --python "$(cat source/python-version)" venv
+uv pip install --quiet --compile-bytecode --python venv -r source/requirements.txt source/*.whl
