@@ -76,8 +76,8 @@ def show_report(
     if report.passed:
         say("★ " * bool(report.star) + summary.verdict(report), "bold green", indent=2)
         if report.star is None:
-            again = f"--file {shown(file)}" if file else lesson.number
-            say(f"Does it survive float16? Earn a star: track test {again} --bonus", indent=2)
+            again = "add" if file else f"track test {lesson.number}"
+            say(f"Does it survive float16? Earn a star: {again} --bonus", indent=2)
         if not file:
             say(next_step(study, study.next_lesson(after=lesson)), indent=2)
     elif not any(function.written for function in report.functions):
