@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -40,7 +41,9 @@ def test_from_a_git_url(tmp_path):
     works_in_an_empty_folder(install(f"git+{COURSE.root.as_uri()}", tmp_path / "venv"), tmp_path)
 
 
-def test_the_gradescope_scripts_on_a_stand_in_tree(cli):
+def test_the_gradescope_scripts_on_a_stand_in_tree(cli, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.base_prefix, "bin")), prepend=os.pathsep)
+    monkeypatch.setenv("UV_PYTHON_DOWNLOADS", "never")  # this Python will do
     cli("teach", "gradescope", "autograder.zip")
     with zipfile.ZipFile("autograder.zip") as archive:
         archive.extractall("root/source")
