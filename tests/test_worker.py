@@ -11,7 +11,7 @@ import psutil
 import pytest
 from conftest import TRACK, failed, grade, grade_with, named, solution
 
-from track.grading import limits
+from track.grading import limits, stops  # noqa: F401 (its sentences must get the real limits)
 from track.grading.launcher import Launcher
 
 MISBEHAVIOUR = {
@@ -22,7 +22,7 @@ MISBEHAVIOUR = {
     "import ctypes; ctypes.string_at(0)": "crashed",
     "input('x? ')": "input()",
     "return relu_backward(g, x)": "calls itself",
-    "kept = []\n    while True: kept.append(np.ones(10**8))": "2 GiB",
+    "kept = []\n    while True: kept.append(np.ones(10**6))": "2 GiB",
     "raise NotImplementedError": "Not written yet",
     "raise KeyboardInterrupt": "KeyboardInterrupt",
     "import os\n    for fd in range(3, 9):\n        try: os.write(fd, b'\\xff' * 99)\n        except OSError: pass": "crashed",
@@ -40,7 +40,7 @@ def launcher(request):
 @pytest.mark.parametrize("body", MISBEHAVIOUR)
 def test_misbehaviour_fails_one_function_with_a_plain_sentence(launcher, body, monkeypatch):
     if "kept" in body:  # filling 2 GiB can take a slow machine longer than a call may
-        monkeypatch.setattr(limits, "CALL_SECONDS", 30)
+        monkeypatch.setattr(limits, "MEMORY_BYTES", 200 * limits.MIB)
     report = grade_with("relu", f"def relu_backward(g, x):\n    {body}", launcher=launcher)
     assert [function.score for function in report.functions] == [1, 0]
     assert MISBEHAVIOUR[body] in failed(report)[0].message
