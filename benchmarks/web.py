@@ -10,6 +10,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator
 
+from answers import wrong
 from playwright.sync_api import Page, expect, sync_playwright
 from timing import TRACK, baseline_seconds
 
@@ -43,16 +44,6 @@ def serving() -> Iterator[str]:
             server.terminate()
 
 
-def wrong_answer(lesson: Lesson) -> str:
-    """Backward is 1% off, which fits no known mistake: the diagnosis has to try them all."""
-    name = lesson.functions[1]
-    return (
-        f"{lesson.solution}\n_right = {name}\n"
-        f"def {name}(grad_output, *rest, **named):\n"
-        "    return _right(1.01 * grad_output, *rest, **named)\n"
-    )
-
-
 def click(page: Page, source: str, verdict: str) -> float:
     page.get_by_role("textbox").focus()
     page.keyboard.press("ControlOrMeta+a")
@@ -67,7 +58,7 @@ def measure(page: Page, lesson: Lesson) -> list[float]:
     with serving() as address:
         page.goto(address.replace("/?", f"/lesson/{lesson.id}?"))
         expect(page.locator("#saved")).to_contain_text("Save")
-        answers = {"Passed": str(lesson.solution), "Not yet": wrong_answer(lesson)}
+        answers = {"Passed": str(lesson.solution), "Not yet": wrong(lesson, 2)}
         times = [click(page, answers["Passed"], "Passed")]
         for verdict, source in answers.items():
             runs = [click(page, f"{source}# {run}\n", verdict) for run in range(RUNS)]
