@@ -9,17 +9,11 @@ from track.nn.reference import reference_pages
 
 
 def stale_files(course: Course) -> dict[Path, str]:
-    """What each outdated file should hold. A course need not keep either kind, so a kind counts
-    only if the course has one such file already.
-    """
-    notebooks = {f"notebooks/{x.id}.ipynb": lesson_notebook(x) for x in course.all_lessons}
-    kinds = [{course.root / name: text for name, text in notebooks.items()}]
-    if (folder := course.root / "docs" / "operators").is_dir():
-        kinds.append({folder / name: text for name, text in reference_pages(course).items()})
-    return {
-        path: text
-        for kind in kinds
-        if any(path.exists() or path.parent == folder for path in kind)
-        for path, text in kind.items()
-        if not path.exists() or read_text(path) != text
+    """What each outdated file should hold. A course need not keep either kind."""
+    notebooks = {
+        course.root / "notebooks" / f"{x.id}.ipynb": lesson_notebook(x) for x in course.all_lessons
     }
+    kept = notebooks if any(path.exists() for path in notebooks) else {}
+    if (folder := course.root / "docs" / "operators").is_dir():
+        kept |= {folder / name: text for name, text in reference_pages(course).items()}
+    return {p: text for p, text in kept.items() if not p.exists() or read_text(p) != text}

@@ -38,9 +38,10 @@ def publish(course: Course, target: Path) -> Changes:
         raise TrackError(f"{target} is part of your own course. Publish to a separate folder.")
     for lesson in course.lessons:
         lesson.spec  # noqa: B018 (a broken grader stops us here, and not each student)
-    withheld = [name for name in guides(course) if _gives_away(course, name)]
+    by_hand = guides(course)
+    withheld = [name for name in by_hand if _gives_away(course, name)]
     files = student_files(course)
-    files |= {f"notebooks/{n}": t.encode() for n, t in guides(course).items() if n not in withheld}
+    files |= {f"notebooks/{n}": t.encode() for n, t in by_hand.items() if n not in withheld}
     files |= {f"notebooks/{x.id}.ipynb": lesson_notebook(x).encode() for x in course.lessons}
     files["README.md"] = template("student-readme.md").encode()
     files[".gitignore"] = b"__pycache__/\n.ipynb_checkpoints/\n.venv/\n"

@@ -58,15 +58,11 @@ def overview() -> None:
             console().print(line)
         say()
     current = study.current_lesson()
-    unfinished = standings[current].state in ("started", "changed")
-    say(
-        next_step(
-            study,
-            current
-            if unfinished
-            else study.next_lesson(after=current if standings[current].state == "passed" else None),
-        )
-    )
+    state = standings[current].state
+    if state in ("started", "changed"):
+        say(next_step(study, current))
+    else:
+        say(next_step(study, study.next_lesson(after=current if state == "passed" else None)))
 
 
 def next_step(study: Study, lesson: Lesson | None) -> str:
